@@ -1,0 +1,1 @@
+"""Ragged arrays of strings, ids and numbers, and hash tables over them."""

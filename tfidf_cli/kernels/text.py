@@ -1,0 +1,106 @@
+"""Passes over UTF-8 text."""
+
+from __future__ import annotations
+
+from tfidf_cli.kernels.layouts import Spans
+from tfidf_cli.native import Bytes, Flags, Longs, helper, kernel
+
+# What a character does in `find_tokens`. Zero means that it has not been classified.
+GAP, ALONE, SPACELESS, WORD, MARK = 1, 2, 3, 4, 5
+
+QUOTE, LINE_FEED, RETURN = b'"\n\r'
+RECORDS_END, OPEN_QUOTE, STRAY_TEXT = 0, 1, 2  # the positions that `check_quotes` finds
+
+
+@kernel
+def fold_ascii(texts: Spans, lowercase: bool, out: Spans, beyond_ascii: Flags) -> None:
+    """Copy the texts, with ASCII in lower case if asked, and flag those that hold other characters."""
+    shift = 32 if lowercase else 0
+    for i in range(len(beyond_ascii)):
+        start, place, seen = texts.starts[i], out.starts[i], 0
+        for k in range(texts.ends[i] - start):
+            byte = texts.data[start + k]
+            seen |= byte
+            out.data[place + k] = byte + (shift if (byte >= 65) & (byte <= 90) else 0)
+        beyond_ascii[i] = seen >= 128
+
+
+@kernel
+def strip_spaces(texts: Spans) -> None:
+    for i in range(len(texts.starts)):
+        while texts.starts[i] < texts.ends[i] and texts.data[texts.starts[i]] <= 32:
+            texts.starts[i] += 1
+        while texts.starts[i] < texts.ends[i] and texts.data[texts.ends[i] - 1] <= 32:
+            texts.ends[i] -= 1
+
+
+@helper
+def read_character(data: Bytes, at: int, kinds: Bytes) -> tuple[int, int]:
+    """The kind of the character at this byte, and where the next one starts."""
+    lead = data[at]
+    if lead < 0x80:
+        return kinds[lead], at + 1
+    size = 2 + (lead >= 0xE0) + (lead >= 0xF0)
+    code = lead & (0x7F >> size)
+    for k in range(1, size):
+        code = code << 6 | data[at + k] & 0x3F
+    return kinds[code], at + size
+
+
+@kernel
+def find_tokens(texts: Spans, kinds: Bytes, shortest: int, starts: Longs, ends: Longs, offsets: Longs) -> None:
+    """Find runs of WORD and MARK, each ALONE character, and each SPACELESS character and adjacent pair."""
+    count = 0
+    for i in range(len(texts.starts)):
+        at, end = texts.starts[i], texts.ends[i]
+        pair_start = pair_middle = -1
+        while at < end:
+            start = at
+            kind, at = read_character(texts.data, at, kinds)
+            length = 1
+            if kind == WORD or kind == SPACELESS:
+                lowest = WORD if kind == WORD else MARK
+                while at < end:
+                    following, after = read_character(texts.data, at, kinds)
+                    if following < lowest:
+                        break
+                    at = after
+                    length += 1
+            if kind == SPACELESS:
+                starts[count], ends[count] = pair_start, at
+                count += pair_middle == start
+                pair_start, pair_middle = start, at
+            starts[count], ends[count] = start, at
+            count += (kind == ALONE) | (kind == SPACELESS) | ((kind == WORD) & (length >= shortest))
+        offsets[i + 1] = count
+
+
+@kernel
+def check_quotes(data: Bytes, quotes: Longs, delimiter: int, found: Longs) -> None:
+    """Follow CSV quoting through the positions of all quote characters, from the start of a record.
+
+    Finds where the last complete record ends, a quote that is still open, and text after a closing quote.
+    """
+    opened = stray = -1
+    records_end = outside = k = 0
+    while k <= len(quotes) and stray < 0:
+        at = quotes[k] if k < len(quotes) else len(data)
+        if opened < 0:
+            for back in range(at, outside, -1):
+                if data[back - 1] == LINE_FEED or (data[back - 1] == RETURN and back < len(data)):
+                    records_end = back
+                    break
+            before = data[at - 1] if at else LINE_FEED
+            if at < len(data) and (before == delimiter or before == LINE_FEED or before == RETURN):
+                opened = at
+            outside = at
+        elif at < len(data):
+            after = data[at + 1] if at + 1 < len(data) else LINE_FEED
+            if after == QUOTE:
+                k += 1
+            elif after == delimiter or after == LINE_FEED or after == RETURN:
+                opened, outside = -1, at
+            else:
+                stray = at
+        k += 1
+    found[RECORDS_END], found[OPEN_QUOTE], found[STRAY_TEXT] = records_end, opened, stray

@@ -1,0 +1,138 @@
+"""The child process: `python -m tfidf_cli.native.compiler I N` writes every Nth kernel as object code."""
+
+import collections
+import dataclasses
+import functools
+import gc
+import importlib
+import pkgutil
+import sys
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import llvmlite.binding as llvm
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+from numba.cpython import slicing
+from numba.extending import lower_builtin, register_jitable, type_callable
+
+import tfidf_cli.kernels
+from tfidf_cli import native
+from tfidf_cli.native.library import target_machine
+
+INT, DOUBLE, POINTER = ir.IntType(64), ir.DoubleType(), ir.PointerType()
+OPTIONS = {
+    "_nrt": False,  # no reference counting, so the code needs nothing from numba when it runs
+    "error_model": "numpy",
+    "fastmath": {"reassoc", "contract", "nsz", "arcp"},
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+}
+
+
+@type_callable(native.prefetch)
+def _type_prefetch(context: Any) -> Any:
+    return lambda array, index: numba.types.none
+
+
+@lower_builtin(native.prefetch, numba.types.Array, numba.types.Integer)
+def _lower_prefetch(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, args[0])
+    address = builder.bitcast(builder.gep(array.data, [args[1]]), cgutils.voidptr_t)
+    int32 = ir.IntType(32)
+    kind = ir.FunctionType(ir.VoidType(), [address.type, int32, int32, int32])
+    for_reading, keep_cached, is_data = int32(0), int32(3), int32(1)
+    intrinsic = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    builder.call(intrinsic, [address, for_reading, keep_cached, is_data])
+    return context.get_dummy_value()
+
+
+@functools.cache
+def _numba_type(kind: Any) -> Any:
+    if kind in native.SCALARS:
+        return numba.float64 if kind == "float" else numba.int64
+    if kind in native.ARRAYS:
+        dtype, dimensions = native.ARRAYS[kind]
+        return numba.types.Array(numba.from_dtype(np.dtype(dtype)), dimensions, "C")
+    record = collections.namedtuple(kind.__name__, [field.name for field in dataclasses.fields(kind)])  # type: ignore[misc]
+    return numba.types.NamedTuple([_numba_type(inner) for inner in native.parameters(kind)], record)
+
+
+def _leaves(owner: Any) -> Iterator[str]:
+    """The scalars and arrays of a kernel's arguments, in the order in which they are passed."""
+    for kind in native.parameters(owner):
+        yield from [kind] if isinstance(kind, str) else _leaves(kind)
+
+
+def _entry_point(function: Callable[..., Any], compiled: Any) -> str:
+    """IR of a C function that takes each array as a pointer and a shape, and calls numba's function."""
+    leaves = list(_leaves(function))
+    types = []
+    for kind in leaves:
+        if kind in native.ARRAYS:
+            types += [POINTER, *[INT] * native.ARRAYS[kind][1]]
+        else:
+            types.append(DOUBLE if kind == "float" else INT)
+    module = ir.Module()
+    entry = ir.Function(module, ir.FunctionType(INT, types), f"tfidf_{function.__name__}")
+    builder = ir.IRBuilder(entry.append_basic_block())
+    given = iter(entry.args)
+    result, exception = builder.alloca(INT), builder.alloca(POINTER)
+    passed = [result, exception]
+    for kind in leaves:
+        if kind in native.ARRAYS:
+            passed += _array_fields(builder, given, *native.ARRAYS[kind])
+        else:
+            passed.append(next(given))
+    if len(passed) != len(list(compiled.arguments)):
+        raise RuntimeError(f"numba {numba.__version__} passes arguments in a way that is not supported")
+    inner = ir.Function(module, ir.FunctionType(ir.IntType(32), [value.type for value in passed]), compiled.name)
+    builder.call(inner, passed)
+    builder.ret(builder.load(result, typ=INT))
+    return str(module)
+
+
+def _array_fields(builder: Any, given: Iterator[Any], dtype: str, dimensions: int) -> list[Any]:
+    """numba's array: owner, parent, size, item size, data, shape, strides."""
+    data, *shape = (next(given) for _ in range(1 + dimensions))
+    data.add_attribute("noalias")  # lets LLVM vectorise, and keep sums in registers
+    item = INT(np.dtype(dtype).itemsize)
+    strides = [builder.mul(shape[1], item), item] if dimensions == 2 else [item]
+    return [POINTER(None), POINTER(None), functools.reduce(builder.mul, shape), item, data, *shape, *strides]
+
+
+def _kernel_module(function: Callable[..., Any]) -> Any:
+    signature = tuple(_numba_type(kind) for kind in native.parameters(function))
+    jitted = numba.njit(signature, forceinline=True, **OPTIONS)(function)
+    module = llvm.parse_assembly(jitted.inspect_llvm(signature))
+    compiled = module.get_function(jitted.overloads[signature].fndesc.mangled_name)
+    module.link_in(llvm.parse_assembly(_entry_point(function, compiled)))
+    for value in [*module.functions, *module.global_variables]:
+        if not value.is_declaration and not value.name.startswith("tfidf_"):
+            value.linkage = "internal"
+    return module
+
+
+def compile_share(share: int, shares: int) -> bytes:
+    for found in pkgutil.iter_modules(tfidf_cli.kernels.__path__, "tfidf_cli.kernels."):
+        importlib.import_module(found.name)
+    for function in native.helpers:
+        register_jitable(forceinline=True, **OPTIONS)(function)
+    # Kernels use no negative indices, and testing each index for one keeps loops from being vectorised.
+    slicing.fix_index = lambda builder, index, size: index
+    module, *others = map(_kernel_module, native.kernels[share::shares])
+    for other in others:
+        module.link_in(other)
+    machine = target_machine()
+    tuning = llvm.create_pipeline_tuning_options(speed_level=2)
+    tuning.loop_vectorization = tuning.slp_vectorization = True
+    passes = llvm.create_pass_builder(machine, tuning)
+    passes.getModulePassManager().run(module, passes)
+    return machine.emit_object(module)
+
+
+if __name__ == "__main__":
+    gc.disable()
+    sys.stdout.buffer.write(compile_share(int(sys.argv[1]), int(sys.argv[2])))
