@@ -1,0 +1,1 @@
+"""Any source, read as batches of documents."""
