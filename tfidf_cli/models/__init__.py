@@ -1,0 +1,1 @@
+"""Linear classifiers: fitting them, calibrating them, and deciding from their scores."""

@@ -1,0 +1,164 @@
+"""Drives dual coordinate ascent (see `kernels.dual`) over shards until the duality gap is small.
+
+An unpenalised intercept is treated as a feature of small constant size and re-centred after each pass
+(the method of multipliers). On a cluster, several shards move at once and their weights are averaged,
+which is CoCoA+ (Ma et al. 2015).
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tfidf_cli.arrays.lists import Lists
+from tfidf_cli.arrays.matrix import pad_classes
+from tfidf_cli.kernels.dual import SOFTMAX, SQUARED_HINGE, PerClass, ascend
+from tfidf_cli.kernels.linear import padded_width
+from tfidf_cli.models.examples import Examples, Shard
+from tfidf_cli.models.problem import Problem
+from tfidf_cli.native import Doubles, FloatGrid, Floats, Longs
+from tfidf_cli.notes import progress
+
+PATIENCE = 20  # passes over which progress is judged
+MOST_PASSES = 300  # a solve that is on course to need more is left to L-BFGS
+
+
+@dataclass(frozen=True)
+class Solution:
+    weights: FloatGrid  # (term, column)
+    intercepts: Floats
+    gap: float  # an estimate of how far the objective is above its minimum
+    objective: float
+    passes: int
+
+    def within(self, tolerance: float) -> bool:
+        return self.gap <= tolerance * self.objective
+
+
+@dataclass(frozen=True)
+class Duals:
+    """What the solver keeps for each row of one shard."""
+
+    labels: Lists
+    weights: Floats
+    sizes: Floats  # squared norms
+    active: Longs  # rows that weigh something
+    values: FloatGrid
+
+    @classmethod
+    def start(cls, shard: Shard, problem: Problem) -> Duals:
+        labels, weights = problem.targets(shard)
+        values = np.zeros((len(shard), problem.width), np.float32)
+        return cls(labels, weights, shard.rows.squared_norms(), np.flatnonzero(weights), values)
+
+    def typical_size(self) -> float:
+        return float(np.sort(self.sizes)[len(self.sizes) // 2]) if len(self.sizes) else 0.0
+
+
+@dataclass(frozen=True)
+class Step:
+    """What every shard needs for one pass."""
+
+    problem: Problem
+    C: float
+    intercept_sizes: Doubles
+    overlap: int
+    in_place: bool
+
+
+@dataclass(frozen=True)
+class Moved:
+    weights: FloatGrid
+    dual_sums: Doubles  # their change
+    gap_and_loss: Doubles
+
+
+class DualSolver:
+    """Each call of `solve` starts from the last one's answer, which needs C not to fall."""
+
+    def __init__(self, examples: Examples, problem: Problem, seed: int) -> None:
+        self._examples, self._problem, self._random = examples, problem, np.random.default_rng(seed)
+        self._duals = examples.keep(Duals.start, problem)
+        self._row_size = max(examples.workers.map(Duals.typical_size, self._duals)) or 1.0
+        self._weights = np.zeros((examples.width, padded_width(problem.width)), np.float32)
+        self._dual_sums = np.zeros(problem.width)
+        own, others = problem.own_masses + 0.1, problem.other_masses + 0.1
+        self._rarer_mass = np.minimum(own, others)
+        log_odds = np.log(own) - np.log(own).mean() if problem.loss == SOFTMAX else np.log(own / others)
+        self._centre = np.zeros(problem.width) if problem.loss == SQUARED_HINGE else log_odds
+
+    def solve(self, C: float, tolerance: float, most_passes: int = MOST_PASSES) -> Solution:
+        """Stop at the tolerance, or once it is plain that it will not be reached."""
+        penalised = self._problem.loss == SQUARED_HINGE
+        # The second term keeps the intercept moving where a class is rare or C is small.
+        sizes = np.ones(self._problem.width) if penalised else 0.05 * self._row_size + 2 / (C * self._rarer_mass)
+        lanes, history = self._examples.workers.lanes, []
+        while True:
+            gap, loss = self._pass(Step(self._problem, C, sizes, 1, self._examples.workers.shares_memory))
+            intercepts = self._centre + sizes * self._dual_sums
+            objective = loss + float(np.vdot(self._weights, self._weights)) / 2
+            if penalised:
+                objective += intercepts @ intercepts / 2
+            else:
+                self._centre = intercepts
+                gap += self._dual_sums**2 @ (self._row_size + 1 / (C * self._rarer_mass)) / 2
+            history.append(gap / max(objective, 1e-30))
+            progress(f"Training: pass {len(history)}, {history[-1]:.1e} from the optimum")
+            if history[-1] <= tolerance or _is_hopeless(history, tolerance, most_passes * lanes):
+                weights = self._weights[:, : self._problem.width].copy()
+                return Solution(weights, intercepts.astype(np.float32), float(gap), float(objective), len(history))
+
+    def _pass(self, step: Step) -> Doubles:
+        workers, totals = self._examples.workers, np.zeros(2)
+        order = self._random.permutation(len(self._duals) // workers.lanes)
+        for wave in np.arange(len(self._duals)).reshape(-1, workers.lanes)[order].tolist():
+            seeds = self._random.integers(2**62, size=len(wave)).tolist()
+            items = [(self._examples.shards[at], self._duals[at], seed) for at, seed in zip(wave, seeds, strict=True)]
+            intercepts = (self._centre + step.intercept_sizes * self._dual_sums).astype(np.float32)
+            duals, moves = workers.advance(_improve, items, self._weights, intercepts, replace(step, overlap=len(wave)))
+            for at, handle in zip(wave, duals, strict=True):
+                self._duals[at] = handle
+            self._weights = moves[0].weights if len(wave) == 1 else np.mean([move.weights for move in moves], axis=0)
+            self._dual_sums += np.sum([move.dual_sums for move in moves], axis=0)
+            totals += np.sum([move.gap_and_loss for move in moves], axis=0)
+        return totals
+
+
+def _is_hopeless(history: list[float], tolerance: float, most_passes: int) -> bool:
+    passes = len(history)
+    if passes >= most_passes or not np.isfinite(history[-1]):
+        return True
+    if passes < 2 * PATIENCE:
+        return False
+    rate = np.log(min(history[:-PATIENCE]) / min(history)) / PATIENCE
+    return bool(np.log(min(history) / tolerance) > rate * (most_passes - passes))
+
+
+def _improve(item: tuple[Shard, Duals, int], weights: FloatGrid, intercepts: Floats, step: Step) -> tuple[Duals, Moved]:
+    shard, duals, seed = item
+    if not step.in_place:
+        duals, weights = replace(duals, values=duals.values.copy()), weights.copy()
+    rows = np.vstack(
+        [intercepts, step.intercept_sizes * step.overlap, step.problem.boosts, np.zeros((3, len(intercepts)))]
+    )
+    dual_sums, totals = np.zeros(len(intercepts)), np.zeros(2)
+    each = PerClass(*pad_classes(rows), dual_sums)
+    order = np.random.default_rng(seed).permutation(duals.active)
+    costs = duals.weights * np.float32(step.C)
+    problem = step.problem
+    ascend(
+        shard.rows,
+        duals.labels,
+        costs,
+        duals.sizes,
+        order,
+        problem.loss,
+        problem.width,
+        step.overlap,
+        each,
+        duals.values,
+        weights,
+        totals,
+    )
+    return duals, Moved(weights, dual_sums, totals)

@@ -1,0 +1,110 @@
+"""From examples to a finished model."""
+
+from __future__ import annotations
+
+import io
+from dataclasses import replace
+from functools import partial
+
+from tfidf_cli import artifacts
+from tfidf_cli.features.vectorizer import Vectorizer
+from tfidf_cli.models import cutoffs
+from tfidf_cli.models.calibration import fit_scale, multi_label_decision
+from tfidf_cli.models.decision import ABSTAIN, Decision, class_scores
+from tfidf_cli.models.examples import Examples
+from tfidf_cli.models.fitting import TOLERANCE, fit_linear
+from tfidf_cli.models.held_out import HeldOut, Scorer, cross_score
+from tfidf_cli.models.linear import Linear
+from tfidf_cli.models.model import Model
+from tfidf_cli.models.problem import Balance
+from tfidf_cli.models.pruning import fit_pruned
+from tfidf_cli.notes import note, warn
+from tfidf_cli.settings.schema import ClassifierSettings
+
+HEADER_ALLOWANCE, BYTES_PER_THRESHOLD = 200, 25  # for the numbers that are not known while pruning
+
+
+def train_model(examples: Examples, vectorizer: Vectorizer, settings: ClassifierSettings) -> Model:
+    cutoffs.check_targets(settings, examples.classes, examples.multi_label)
+    _comment_on(settings)
+
+    def file_size(terms: Vectorizer, linear: Linear) -> int:
+        file = io.BytesIO()
+        artifacts.write(
+            file, "model", *Model(terms, examples.classes, linear, Decision(), settings, examples.rows).saved()
+        )
+        return file.tell() + HEADER_ALLOWANCE + BYTES_PER_THRESHOLD * len(examples.classes) * examples.multi_label
+
+    def fit_fold(fold: Examples) -> Scorer:
+        return (
+            fit_pruned(fold, vectorizer, settings, file_size, True).scores
+            if settings.max_size
+            else fit_rough(fold, settings)
+        )
+
+    held = None
+    if needs_folds(settings, examples.multi_label) or settings.max_size:
+        # A cut-off is applied to a fit on all rows, so the fits that choose it should see nearly as many.
+        held = cross_score(examples, fit_fold, settings.seed, folds=10 if cutoffs.needs_held_out(settings) else 5)
+    decision = fit_decision(held, examples, settings)
+    if settings.max_size:
+        assert held is not None
+        pruned = fit_pruned(examples, vectorizer, settings, file_size)
+        _report_cost(examples, settings, held, int(pruned.kept.sum()))
+        vectorizer, linear = vectorizer.subset(pruned.kept), pruned.linear
+    else:
+        linear = fit_linear(examples, settings)
+    if linear.gap > 10 * TOLERANCE:
+        warn(f"Training stopped an estimated {linear.gap:.2%} above the optimum. A smaller -C or --norm l2 would help.")
+    return Model(vectorizer, examples.classes, linear, decision, settings, examples.rows)
+
+
+def fit_rough(examples: Examples, settings: ClassifierSettings) -> Scorer:
+    return fit_linear(examples, settings, rough=True).scores
+
+
+def calibrates(settings: ClassifierSettings, multi_label: bool) -> bool:
+    if settings.calibrate is not None:
+        return settings.calibrate
+    return settings.classifier != "logistic" or multi_label or cutoffs.needs_held_out(settings)
+
+
+def needs_folds(settings: ClassifierSettings, multi_label: bool) -> bool:
+    return multi_label or calibrates(settings, multi_label) or cutoffs.needs_held_out(settings)
+
+
+def fit_decision(held: HeldOut | None, examples: Examples, settings: ClassifierSettings) -> Decision:
+    calibrate = calibrates(settings, examples.multi_label)
+    decision = Decision(thresholds=[0.5] * len(examples.classes) if examples.multi_label else None)
+    if held is not None and not len(held):
+        warn("No rows could be held out, as no class has two distinct ones, so probabilities are not calibrated.")
+    elif held is not None and examples.multi_label:
+        decision = multi_label_decision(held, calibrate)
+    elif held is not None and calibrate:
+        decision = Decision(fit_scale(held, Balance.of(examples, settings).class_weights))
+    decision = replace(decision, abstain_label=ABSTAIN if settings.abstain_label is None else settings.abstain_label)
+    return cutoffs.with_cutoffs(decision, held, settings, examples.classes)
+
+
+def _comment_on(settings: ClassifierSettings) -> None:
+    if settings.classifier == "nb" and settings.C != 1:
+        warn("-C has no effect with --classifier nb. Its smoothing is --alpha.")
+    if settings.classifier != "nb" and settings.nb_variant != "multinomial":
+        warn("--nb-variant has no effect without --classifier nb.")
+    if settings.alpha != 1 and "nb" not in (settings.classifier, settings.term_weights):
+        warn("--alpha has no effect without --classifier nb or --term-weights nb.")
+
+
+def _report_cost(examples: Examples, settings: ClassifierSettings, pruned: HeldOut, terms: int) -> None:
+    if terms == examples.width or not len(pruned):
+        return
+
+    def top_accuracy(held: HeldOut) -> float:
+        scores = held.scores if examples.multi_label else class_scores(held.scores)
+        return held.labels.grid(len(examples.classes))[range(len(held)), scores.argmax(axis=1)].mean()
+
+    whole = cross_score(examples, partial(fit_rough, settings=settings), settings.seed)
+    note(
+        f"--max-size kept {terms:,} of {examples.width:,} terms. Held-out accuracy of the top label is "
+        f"{top_accuracy(pruned):.4f}, against {top_accuracy(whole):.4f} with all of them."
+    )

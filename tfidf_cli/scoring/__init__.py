@@ -1,0 +1,1 @@
+"""Metrics, folds, statistics and gates. Nothing here knows how predictions were made."""
