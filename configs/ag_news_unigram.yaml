@@ -1,0 +1,18 @@
+# A row of the published AG News table. The expected figures are scikit-learn's, on the full data set.
+data:
+  train: hf:fancyzhx/ag_news:train
+  test: hf:fancyzhx/ag_news:test
+vectorizer:
+  ngram_range: [1, 1]
+  min_df: 4
+  max_df: 0.95
+classifier:
+  classifier: logistic
+  C: 1
+expect:
+  train_rows: 120000
+  test_rows: 7600
+  vocabulary: 29350
+  train_accuracy: 0.940
+  test_accuracy: 0.918
+  tolerance: 0.003

@@ -1,0 +1,3 @@
+from tfidf_cli.cli.main import main
+
+main()

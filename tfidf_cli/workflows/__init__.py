@@ -1,0 +1,1 @@
+"""Jobs that users ask for, built from the layers below."""
