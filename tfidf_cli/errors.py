@@ -19,6 +19,10 @@ class ArtifactError(TfidfError):
     """A saved vectorizer, features file or model cannot be used."""
 
 
+class ClusterError(TfidfError):
+    """A Dask cluster cannot be reached or used."""
+
+
 class TargetError(TfidfError):
     """The data cannot support an accuracy, precision or recall that was asked for."""
 

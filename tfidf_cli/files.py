@@ -24,6 +24,11 @@ def open_binary(path: StrPath) -> BinaryIO:
         raise DataError(f"Cannot read {path}: {error}") from None
 
 
+def is_pipe(source: str) -> bool:
+    """Whether it can be read only once."""
+    return source == "-" or (os.path.exists(source) and not os.path.isfile(source) and not os.path.isdir(source))
+
+
 @contextmanager
 def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
     """Yield a file that replaces `path` once the block ends without error."""

@@ -91,8 +91,16 @@ class Matrix(Rows):
         return matrix
 
 
+def padded_zeros(rows: int, classes: int) -> FloatGrid:
+    """It starts on a cache line, so that no vector of weights straddles two."""
+    width = linear.padded_width(classes)
+    spare = np.zeros(rows * width + linear.FLOATS_PER_LINE, np.float32)
+    start = -spare.ctypes.data // spare.itemsize % linear.FLOATS_PER_LINE
+    return spare[start : start + rows * width].reshape(rows, width)
+
+
 def pad_classes(grid: Any) -> FloatGrid:
     """A float32 copy, widened with zeros as the kernels need."""
-    padded = np.zeros((len(grid), linear.padded_width(grid.shape[1])), np.float32)
+    padded = padded_zeros(*grid.shape)
     padded[:, : grid.shape[1]] = grid
     return padded

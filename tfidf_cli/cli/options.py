@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -82,10 +82,16 @@ class Command(click.Command):
                 formatter.write_dl(records)
 
 
+LIMIT = Parsed(values.named_values(values.number), "name=value")
 data_argument = click.argument("data", nargs=-1)
 model_option = click.option("--model", required=True, metavar="FILE", help="A model from `train` or `tune`.")
 html_option = click.option("--html", type=OutputPath(), help="Also write a report as one self-contained page.")
 text_option = click.option("--text", "texts", multiple=True, metavar="TEXT", help="A document. Repeat for several.")
+
+
+def merged(limits: Iterable[dict[str, float]]) -> dict[str, float]:
+    """The values of a repeated LIMIT flag."""
+    return {name: value for limit in limits for name, value in limit.items()}
 
 
 def output_option(help: str, required: bool = True) -> Callable[[Any], Any]:
@@ -119,10 +125,7 @@ def _setting_option(name: str) -> click.Option:
 
 
 def _shared_options(takes_config: bool, gates: bool, cluster: bool) -> list[click.Option]:
-    option, gate = (
-        functools.partial(GroupedOption, "Running"),
-        Parsed(values.named_values(values.number), "name=value"),
-    )
+    option = functools.partial(GroupedOption, "Running")
     options = [
         option("--json", "as_json", is_flag=True, help="Print the result as JSON."),
         option("-q", "--quiet", is_flag=True, help="Leave out notes and progress."),
@@ -137,7 +140,9 @@ def _shared_options(takes_config: bool, gates: bool, cluster: bool) -> list[clic
         options.append(option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."))
     for side in ("under", "over") if gates else ():
         options.append(
-            option(f"--fail-{side}", type=gate, multiple=True, help=f"Exit with 1 if a reported number is {side} this.")
+            option(
+                f"--fail-{side}", type=LIMIT, multiple=True, help=f"Exit with 1 if a reported number is {side} this."
+            )
         )
     return options
 
@@ -182,10 +187,7 @@ def command(
             config = _config_from(flags, settings)
             _check_outputs(click.get_current_context(), config)
             flags.pop("config", None)
-            limits = [
-                dict(pair for gate in flags.pop(name, ()) for pair in gate.items())
-                for name in ("fail_under", "fail_over")
-            ]
+            limits = [merged(flags.pop(name, ())) for name in ("fail_under", "fail_over")]
             with (
                 console.showing_notes(quiet),
                 start_workers(jobs, memory_limit, flags.pop("scheduler", None)) as workers,

@@ -72,6 +72,10 @@ class Batch(Generic[T]):
     kept: Mapping[str, Strings] = field(default_factory=dict)
     remarks: Counter[str] = field(default_factory=Counter)  # see `Remarks`
 
+    @property
+    def row_weights(self) -> Floats:
+        return np.ones(len(self.content), np.float32) if self.weights is None else self.weights  # type: ignore[arg-type]
+
     def holding(self, content: U) -> Batch[U]:
         return replace(self, content=content)  # type: ignore[arg-type, return-value]
 
@@ -118,7 +122,7 @@ def concatenate(batches: Sequence[Batch[Texts]]) -> Batch[Texts]:
         joined("content", Texts.concatenate),
         joined("labels", Labels.concatenate),
         joined("ids", Strings.concatenate),
-        joined("weights", np.concatenate),
+        np.concatenate([batch.row_weights for batch in batches]),
         joined("kept", _concatenate_columns),
     )
 

@@ -139,6 +139,7 @@ def _weights(cells: Strings, source: str) -> Floats:
             weights.append(values.number(cell) and values.positive(cell))
         except ValueError:
             raise DataError(
-                f"{source}: the weight {cell[:40]!r} is not a number from 0 up, such as 1.5. Mend it, or check --weight-column."
+                f"{source}: the weight {cell[:40]!r} is not a number from 0 up, such as 1.5. "
+                "Mend it, or check --weight-column."
             ) from None
     return np.array(weights, np.float32)[index.ids]

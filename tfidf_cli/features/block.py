@@ -58,12 +58,21 @@ class Block:
         strings = self.trie.strings(" " if self.settings.analyzer == "word" else "")
         return strings[nodes[np.argsort(self.columns[nodes])]]
 
-    def count(self, tokens: Tokens) -> Matrix:
+    def _nodes_at(self, tokens: Tokens) -> Ints:
+        """(position, level): places in `_columns_after_gaps`."""
         sizes = self.trie.sizes
-        nodes = np.empty((len(tokens.units.items), len(sizes)), np.int32)  # (position, level)
+        nodes = np.empty((len(tokens.units.items), len(sizes)), np.int32)
         for level, ids in enumerate(self.trie.walk(tokens)):
             np.add(ids, sum(sizes[:level]) + level + 1, out=nodes[:, level])
-        units = Lists(nodes.reshape(-1), tokens.units.offsets * len(sizes)).renumbered(self._columns_after_gaps)
+        return nodes
+
+    def columns_at(self, tokens: Tokens) -> Ints:
+        """(position, level): the column of the n-gram that starts there, or -1."""
+        return self._columns_after_gaps[self._nodes_at(tokens)]
+
+    def count(self, tokens: Tokens) -> Matrix:
+        nodes = self._nodes_at(tokens)
+        units = Lists(nodes.reshape(-1), tokens.units.offsets * nodes.shape[1]).renumbered(self._columns_after_gaps)
         room = min(int(units.lengths[tokens.documents.items].sum()), len(tokens) * self.width)
         counts = Matrix(np.zeros(room, np.float32), np.empty(room, np.int32), np.zeros(len(tokens) + 1, np.int64))
         count_rows(tokens.documents, units, np.zeros(self.width, np.int32), counts)

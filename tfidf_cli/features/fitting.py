@@ -13,7 +13,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tfidf_cli.corpus.batch import Batch, Remarks
+from tfidf_cli.arrays.matrix import Matrix
+from tfidf_cli.corpus.batch import Batch, Remarks, Texts, in_batches
 from tfidf_cli.errors import DataError, no_rows
 from tfidf_cli.features.block import Block
 from tfidf_cli.features.inputs import read_batch
@@ -23,7 +24,7 @@ from tfidf_cli.features.trie import Trie
 from tfidf_cli.features.vectorizer import Vectorizer, tokenize_batch
 from tfidf_cli.native import Flags, Longs
 from tfidf_cli.notes import note, plural, warn
-from tfidf_cli.parallel.workers import Handle, Workers
+from tfidf_cli.parallel.workers import Handle, Workers, drain
 from tfidf_cli.settings.config import changed, flag_of
 from tfidf_cli.settings.schema import DataSettings, VectorizerSettings
 
@@ -63,6 +64,20 @@ def fit(
     return Vectorizer.new(fitted, data or DataSettings()), batches
 
 
+def vectorize_all(
+    workers: Workers, batch: Batch[Texts], blocks: Sequence[VectorizerSettings]
+) -> tuple[Vectorizer, Matrix]:
+    """Fit on texts that are in memory, and give their matrix too."""
+    vectorizer, tokens = fit(workers, workers.unfold(in_batches, [Batch(batch.content)]), blocks)
+    return vectorizer, Matrix.concatenate(
+        [rows.content for rows in workers.map(finish_rows, drain(tokens), vectorizer)]
+    )
+
+
+def finish_rows(batch: Batch[Sequence[Tokens]], vectorizer: Vectorizer) -> Batch[Matrix]:
+    return vectorizer.rows(batch)
+
+
 def _read_tokens(part: Handle, blocks: Sequence[VectorizerSettings], labelled_only: bool) -> Batch[Sequence[Tokens]]:
     return tokenize_batch(read_batch(part, labelled_only), blocks)
 
@@ -72,9 +87,8 @@ def _comment_on(settings: VectorizerSettings) -> None:
     idle = ["tokens", "token_pattern", "stop_words", "stem"] if settings.analyzer != "word" else []
     for name in idle or (["tokens"] if settings.token_pattern else []):
         if name in given:
-            warn(
-                f"{flag_of(name)} has no effect with {'--analyzer ' + settings.analyzer if idle else '--token-pattern'}."
-            )
+            cause = f"--analyzer {settings.analyzer}" if idle else "--token-pattern"
+            warn(f"{flag_of(name)} has no effect with {cause}.")
 
 
 def _document_bounds(settings: VectorizerSettings, rows: int) -> tuple[float, float]:

@@ -19,7 +19,15 @@ from tfidf_cli.features.vectorizer import Vectorizer, columns_read_by
 from tfidf_cli.parallel.workers import Handle, Workers
 from tfidf_cli.settings.schema import DataSettings
 
-Data = Sequence[str] | Batch[Texts]  # data arguments, or texts in memory
+
+@dataclass(frozen=True)
+class Loaded:
+    """Parts that the workers have read already."""
+
+    parts: list[Handle]
+
+
+Data = Sequence[str] | Batch[Texts] | Loaded  # data arguments, texts in memory, or parts
 
 
 @dataclass(frozen=True)
@@ -37,7 +45,11 @@ class Expected:
 
 def parts_of(workers: Workers, sources: Data, request: Request, expected: Expected | None = None) -> Iterable[Handle]:
     """Without `expected`, only text will do."""
+    if isinstance(sources, Loaded):
+        return sources.parts
     if isinstance(sources, Batch):
+        if request.labels == "required" and sources.labels is None:
+            raise DataError("The texts have no labels. Give labels= too.")
         return workers.unfold(in_batches, [sources])
     if not sources:
         raise SettingError("No data was given. Name a file, a folder, hf:OWNER/NAME:SPLIT, or - for standard input.")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -114,3 +115,38 @@ def read_features(archive: Archive, width: int) -> Iterator[Batch[Matrix]]:
         require(within(batch.content.columns, 0, width), "a column number")
         require(batch.labels is None or within(batch.labels.ids.items, 0, len(header["labels"])), "a label")
         yield batch
+
+
+@dataclass(frozen=True, repr=False)
+class Features:
+    """A whole features file in memory, for Python users."""
+
+    vectorizer: Vectorizer
+    batches: list[Batch[Matrix]]
+
+    @classmethod
+    def read(cls, archive: Archive) -> Features:
+        vectorizer = Vectorizer.read(archive)
+        return cls(vectorizer, list(read_features(archive, vectorizer.width)))
+
+    def save(self, path: StrPath) -> None:
+        save_features(path, self.batches, self.vectorizer)
+
+    @property
+    def matrix(self) -> Any:
+        """A `scipy.sparse.csr_matrix`."""
+        return Matrix.concatenate([batch.content for batch in self.batches]).to_scipy(self.vectorizer.width)
+
+    @property
+    def terms(self) -> list[str]:
+        return self.vectorizer.terms().tolist()
+
+    @property
+    def labels(self) -> list[Any]:
+        """For each row its label, or None if it has none; for multi-label data, a list."""
+        rows = [
+            row
+            for batch in self.batches
+            for row in (batch.labels.tolist() if batch.labels else [[]] * len(batch.content))
+        ]
+        return rows if any(len(row) > 1 for row in rows) else [row[0] if row else None for row in rows]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -16,11 +16,12 @@ from tfidf_cli import artifacts
 from tfidf_cli.arrays.matrix import Matrix
 from tfidf_cli.arrays.ragged import new_numbers, offsets_of
 from tfidf_cli.arrays.strings import Strings
-from tfidf_cli.corpus.batch import JOINED, Batch, Texts
+from tfidf_cli.corpus.batch import JOINED, Batch, Texts, in_batches
 from tfidf_cli.features.block import Block
 from tfidf_cli.features.tokens import Tokens, tokenize
 from tfidf_cli.files import StrPath
 from tfidf_cli.native import Doubles, Flags
+from tfidf_cli.parallel.workers import R, Workers
 from tfidf_cli.settings.config import Config, changed
 from tfidf_cli.settings.schema import DataSettings, VectorizerSettings
 
@@ -33,7 +34,7 @@ def tokenize_batch(batch: Batch[Texts], blocks: Sequence[VectorizerSettings]) ->
     return batch.holding(tuple(tokenize(batch.content.columns[block.column or JOINED], block) for block in blocks))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Vectorizer:
     blocks: tuple[Block, ...]
     habit: DataSettings = field(default_factory=DataSettings)  # see `Request`
@@ -84,7 +85,12 @@ class Vectorizer:
 
     def transform(self, texts: Any) -> Any:
         """A `scipy.sparse.csr_matrix` for a list of texts, or for a mapping of column names to lists."""
-        return self.rows(Batch(Texts.of(texts, columns_read_by(self.settings)))).content.to_scipy(self.width)
+        return Matrix.concatenate(list(self.map_rows(lambda rows: rows, texts))).to_scipy(self.width)
+
+    def map_rows(self, function: Callable[[Matrix], R], texts: Any) -> Iterator[R]:
+        """Vectorise texts from Python a batch at a time, on all cores, and apply the function to each."""
+        parts = in_batches(Batch(Texts.of(texts, columns_read_by(self.settings))))
+        return Workers().map(lambda part: function(self.rows(part()).content), parts)
 
     def subset(self, kept: Flags) -> Vectorizer:
         masks = np.split(kept, offsets_of(self.widths)[1:-1])

@@ -18,12 +18,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from tfidf_cli.kernels.layouts import Rows, Runs
-from tfidf_cli.kernels.linear import add_row, score_row
+from tfidf_cli.kernels.linear import FLOATS_PER_LINE, combine
 from tfidf_cli.native import Doubles, FloatGrid, Floats, Longs, helper, kernel, prefetch
 
 SOFTMAX, LOGISTIC, SQUARED_HINGE = 0, 1, 2  # the last two treat each class as its own yes-or-no problem
 ZERO, HALF, ONE, TWO, TINY = (np.float32(value) for value in (0, 0.5, 1, 2, 1e-20))
-FLOATS_PER_LINE = 16
 
 
 @dataclass(frozen=True)
@@ -148,7 +147,7 @@ def ascend(
             each.scores[c], each.targets[c] = each.intercepts[c], 0
         for k in range(labels.offsets[i], labels.offsets[i + 1]):
             each.targets[labels.items[k]] = 1
-        score_row(rows, i, weights, each.scores)
+        combine(rows, i, weights, each.scores, False)
         dual, cost, size = duals[i], costs[i], boldness * sizes[i]
         if loss == SOFTMAX:
             gap, suffered = softmax_step(dual, cost, size, classes, each)
@@ -166,4 +165,4 @@ def ascend(
             moved += abs(each.steps[c])
             each.steps[c] *= boldness
         if moved > 0:
-            add_row(rows, i, each.steps, weights)
+            combine(rows, i, weights, each.steps, True)

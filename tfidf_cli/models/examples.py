@@ -39,8 +39,7 @@ class Shard:
     @classmethod
     def of(cls, batch: Batch[Matrix], classes: Sequence[str]) -> Shard:
         assert batch.labels is not None
-        weights = np.ones(len(batch.content), np.float32) if batch.weights is None else batch.weights
-        return cls(batch.content, batch.labels.among(classes), weights)
+        return cls(batch.content, batch.labels.among(classes), batch.row_weights)
 
     @classmethod
     def concatenate(cls, parts: Sequence[Shard]) -> Shard:
@@ -165,9 +164,7 @@ def check_classes(classes: Sequence[str], rows: int, multi_label: bool) -> None:
     for name in classes:
         spellings[unicodedata.normalize("NFC", name).casefold()].append(name)
     if twins := [name for names in spellings.values() if len(names) > 1 for name in names]:
-        warn(
-            f"Some labels differ only in case or in how accents are written, and stay separate classes: {listing(twins)}."
-        )
+        warn(f"Labels that differ only in case or accent encoding stay separate classes: {listing(twins)}.")
 
 
 def check_not_lists(classes: Sequence[str]) -> None:

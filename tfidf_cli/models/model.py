@@ -11,14 +11,12 @@ import numpy as np
 from tfidf_cli import artifacts
 from tfidf_cli.arrays.matrix import Matrix
 from tfidf_cli.artifacts import require
-from tfidf_cli.corpus.batch import Batch, Texts, in_batches
 from tfidf_cli.errors import SettingError
-from tfidf_cli.features.vectorizer import Vectorizer, columns_read_by
+from tfidf_cli.features.vectorizer import Vectorizer
 from tfidf_cli.files import StrPath
 from tfidf_cli.models.decision import Decision
 from tfidf_cli.models.linear import Linear
 from tfidf_cli.native import FloatGrid
-from tfidf_cli.parallel.workers import Workers
 from tfidf_cli.scoring.predictions import Predictions
 from tfidf_cli.settings.config import Config
 from tfidf_cli.settings.schema import ClassifierSettings
@@ -47,15 +45,17 @@ class Model:
 
         `texts` is a list, or a mapping of column names to lists.
         """
-        return [answer for predictions in self._predict_texts(texts) for answer in self.answers(predictions)]
+        return [
+            answer
+            for predictions in self.vectorizer.map_rows(self.predict_rows, texts)
+            for answer in self.answers(predictions)
+        ]
 
     def predict_proba(self, texts: Any) -> FloatGrid:
         """Probabilities, shaped (text, class), in the order of `classes`."""
-        return np.concatenate([predictions.probabilities for predictions in self._predict_texts(texts)])
-
-    def _predict_texts(self, texts: Any) -> Any:
-        parts = in_batches(Batch(Texts.of(texts, columns_read_by(self.vectorizer.settings))))
-        return Workers().map(lambda part: self.predict_rows(self.vectorizer.rows(part()).content), parts)
+        return np.concatenate(
+            [predictions.probabilities for predictions in self.vectorizer.map_rows(self.predict_rows, texts)]
+        )
 
     def answers(self, predictions: Predictions) -> list[Any]:
         labels = predictions.answers

@@ -12,9 +12,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tfidf_cli.arrays.lists import Lists
-from tfidf_cli.arrays.matrix import pad_classes
+from tfidf_cli.arrays.matrix import pad_classes, padded_zeros
 from tfidf_cli.kernels.dual import SOFTMAX, SQUARED_HINGE, PerClass, ascend
-from tfidf_cli.kernels.linear import padded_width
 from tfidf_cli.models.examples import Examples, Shard
 from tfidf_cli.models.problem import Problem
 from tfidf_cli.native import Doubles, FloatGrid, Floats, Longs
@@ -81,7 +80,7 @@ class DualSolver:
         self._examples, self._problem, self._random = examples, problem, np.random.default_rng(seed)
         self._duals = examples.keep(Duals.start, problem)
         self._row_size = max(examples.workers.map(Duals.typical_size, self._duals)) or 1.0
-        self._weights = np.zeros((examples.width, padded_width(problem.width)), np.float32)
+        self._weights = padded_zeros(examples.width, problem.width)
         self._dual_sums = np.zeros(problem.width)
         own, others = problem.own_masses + 0.1, problem.other_masses + 0.1
         self._rarer_mass = np.minimum(own, others)

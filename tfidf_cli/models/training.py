@@ -25,38 +25,44 @@ HEADER_ALLOWANCE, BYTES_PER_THRESHOLD = 200, 25  # for the numbers that are not 
 
 
 def train_model(examples: Examples, vectorizer: Vectorizer, settings: ClassifierSettings) -> Model:
-    cutoffs.check_targets(settings, examples.classes, examples.multi_label)
-    _comment_on(settings)
+    if settings.max_size:
+        return _train_to_size(examples, vectorizer, settings)
+    return Model(vectorizer, examples.classes, *fit_classifier(examples, settings), settings, examples.rows)
+
+
+def fit_classifier(examples: Examples, settings: ClassifierSettings) -> tuple[Linear, Decision]:
+    _check(settings, examples)
+    held = None
+    if needs_folds(settings, examples.multi_label):
+        held = cross_score(examples, partial(fit_rough, settings=settings), settings.seed, _fold_count(settings))
+    decision, linear = fit_decision(held, examples, settings), fit_linear(examples, settings)
+    if linear.gap > 10 * TOLERANCE:
+        warn(f"Training stopped an estimated {linear.gap:.2%} above the optimum. A smaller -C or --norm l2 would help.")
+    return linear, decision
+
+
+def _train_to_size(examples: Examples, vectorizer: Vectorizer, settings: ClassifierSettings) -> Model:
+    """Terms are chosen by their weights, which come from labels, so each fold prunes for itself."""
+    _check(settings, examples)
 
     def file_size(terms: Vectorizer, linear: Linear) -> int:
-        file = io.BytesIO()
-        artifacts.write(
-            file, "model", *Model(terms, examples.classes, linear, Decision(), settings, examples.rows).saved()
-        )
+        file, model = io.BytesIO(), Model(terms, examples.classes, linear, Decision(), settings, examples.rows)
+        artifacts.write(file, "model", *model.saved())
         return file.tell() + HEADER_ALLOWANCE + BYTES_PER_THRESHOLD * len(examples.classes) * examples.multi_label
 
     def fit_fold(fold: Examples) -> Scorer:
-        return (
-            fit_pruned(fold, vectorizer, settings, file_size, True).scores
-            if settings.max_size
-            else fit_rough(fold, settings)
-        )
+        return fit_pruned(fold, vectorizer, settings, file_size, rough=True).scores
 
-    held = None
-    if needs_folds(settings, examples.multi_label) or settings.max_size:
-        # A cut-off is applied to a fit on all rows, so the fits that choose it should see nearly as many.
-        held = cross_score(examples, fit_fold, settings.seed, folds=10 if cutoffs.needs_held_out(settings) else 5)
+    pruned = fit_pruned(examples, vectorizer, settings, file_size)
+    held = cross_score(examples, fit_fold, settings.seed, _fold_count(settings))
+    _report_cost(examples, settings, held, int(pruned.kept.sum()))
     decision = fit_decision(held, examples, settings)
-    if settings.max_size:
-        assert held is not None
-        pruned = fit_pruned(examples, vectorizer, settings, file_size)
-        _report_cost(examples, settings, held, int(pruned.kept.sum()))
-        vectorizer, linear = vectorizer.subset(pruned.kept), pruned.linear
-    else:
-        linear = fit_linear(examples, settings)
-    if linear.gap > 10 * TOLERANCE:
-        warn(f"Training stopped an estimated {linear.gap:.2%} above the optimum. A smaller -C or --norm l2 would help.")
-    return Model(vectorizer, examples.classes, linear, decision, settings, examples.rows)
+    return Model(vectorizer.subset(pruned.kept), examples.classes, pruned.linear, decision, settings, examples.rows)
+
+
+def _fold_count(settings: ClassifierSettings) -> int:
+    """A cut-off is applied to a fit on all rows, so the fits that choose it should see nearly as many."""
+    return 10 if cutoffs.needs_held_out(settings) else 5
 
 
 def fit_rough(examples: Examples, settings: ClassifierSettings) -> Scorer:
@@ -86,7 +92,8 @@ def fit_decision(held: HeldOut | None, examples: Examples, settings: ClassifierS
     return cutoffs.with_cutoffs(decision, held, settings, examples.classes)
 
 
-def _comment_on(settings: ClassifierSettings) -> None:
+def _check(settings: ClassifierSettings, examples: Examples) -> None:
+    cutoffs.check_targets(settings, examples.classes, examples.multi_label)
     if settings.classifier == "nb" and settings.C != 1:
         warn("-C has no effect with --classifier nb. Its smoothing is --alpha.")
     if settings.classifier != "nb" and settings.nb_variant != "multinomial":
@@ -103,7 +110,7 @@ def _report_cost(examples: Examples, settings: ClassifierSettings, pruned: HeldO
         scores = held.scores if examples.multi_label else class_scores(held.scores)
         return held.labels.grid(len(examples.classes))[range(len(held)), scores.argmax(axis=1)].mean()
 
-    whole = cross_score(examples, partial(fit_rough, settings=settings), settings.seed)
+    whole = cross_score(examples, partial(fit_rough, settings=settings), settings.seed, _fold_count(settings))
     note(
         f"--max-size kept {terms:,} of {examples.width:,} terms. Held-out accuracy of the top label is "
         f"{top_accuracy(pruned):.4f}, against {top_accuracy(whole):.4f} with all of them."

@@ -55,6 +55,15 @@ def prefetch(array: NDArray[Any], index: int) -> None:
     """Ask the processor to start loading `array.flat[index]`. Any index is safe."""
 
 
+def add_4(target: Floats, at: int, source: Floats, start: int, factor: np.float32) -> None:
+    """One vector instruction. Left to itself, LLVM splits such short loops badly."""
+    target.flat[at : at + 4] += factor * source.flat[start : start + 4]
+
+
+def add_8(target: Floats, at: int, source: Floats, start: int, factor: np.float32) -> None:
+    target.flat[at : at + 8] += factor * source.flat[start : start + 8]
+
+
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Mark a function to run as machine code. It takes positional arguments and returns an int or nothing."""
     kernels.append(function)

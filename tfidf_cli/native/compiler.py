@@ -1,11 +1,11 @@
-"""The child process: `python -m tfidf_cli.native.compiler I N` writes every Nth kernel as object code."""
+"""The child process: `python -m tfidf_cli.native.compiler MODULE...` writes those kernels as object code."""
 
 import collections
 import dataclasses
 import functools
 import gc
 import importlib
-import pkgutil
+import os
 import sys
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -14,12 +14,11 @@ import llvmlite.binding as llvm
 import numba
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils
 from numba.cpython import slicing
-from numba.extending import lower_builtin, register_jitable, type_callable
+from numba.extending import register_jitable
 
-import tfidf_cli.kernels
 from tfidf_cli import native
+from tfidf_cli.native import instructions
 from tfidf_cli.native.library import target_machine
 
 INT, DOUBLE, POINTER = ir.IntType(64), ir.DoubleType(), ir.PointerType()
@@ -30,23 +29,6 @@ OPTIONS = {
     "no_cpython_wrapper": True,
     "no_cfunc_wrapper": True,
 }
-
-
-@type_callable(native.prefetch)
-def _type_prefetch(context: Any) -> Any:
-    return lambda array, index: numba.types.none
-
-
-@lower_builtin(native.prefetch, numba.types.Array, numba.types.Integer)
-def _lower_prefetch(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    array = context.make_array(signature.args[0])(context, builder, args[0])
-    address = builder.bitcast(builder.gep(array.data, [args[1]]), cgutils.voidptr_t)
-    int32 = ir.IntType(32)
-    kind = ir.FunctionType(ir.VoidType(), [address.type, int32, int32, int32])
-    for_reading, keep_cached, is_data = int32(0), int32(3), int32(1)
-    intrinsic = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-    builder.call(intrinsic, [address, for_reading, keep_cached, is_data])
-    return context.get_dummy_value()
 
 
 @functools.cache
@@ -115,19 +97,19 @@ def _kernel_module(function: Callable[..., Any]) -> Any:
     return module
 
 
-def compile_share(share: int, shares: int) -> bytes:
-    for found in pkgutil.iter_modules(tfidf_cli.kernels.__path__, "tfidf_cli.kernels."):
-        importlib.import_module(found.name)
+def compile_modules(names: list[str]) -> bytes:
+    modules = [importlib.import_module(f"tfidf_cli.kernels.{name}").__name__ for name in names]
+    instructions.register()
     for function in native.helpers:
         register_jitable(forceinline=True, **OPTIONS)(function)
     # Kernels use no negative indices, and testing each index for one keeps loops from being vectorised.
     slicing.fix_index = lambda builder, index, size: index
-    module, *others = map(_kernel_module, native.kernels[share::shares])
+    module, *others = (_kernel_module(kernel) for kernel in native.kernels if kernel.__module__ in modules)
     for other in others:
         module.link_in(other)
     machine = target_machine()
     tuning = llvm.create_pipeline_tuning_options(speed_level=2)
-    tuning.loop_vectorization = tuning.slp_vectorization = True
+    tuning.loop_vectorization, tuning.loop_interleaving = True, False  # most loops here are short
     passes = llvm.create_pass_builder(machine, tuning)
     passes.getModulePassManager().run(module, passes)
     return machine.emit_object(module)
@@ -135,4 +117,6 @@ def compile_share(share: int, shares: int) -> bytes:
 
 if __name__ == "__main__":
     gc.disable()
-    sys.stdout.buffer.write(compile_share(int(sys.argv[1]), int(sys.argv[2])))
+    sys.stdout.buffer.write(compile_modules(sys.argv[1:]))
+    sys.stdout.flush()
+    os._exit(0)  # tearing numba down takes a noticeable part of a first run

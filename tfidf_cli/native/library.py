@@ -13,6 +13,7 @@ import llvmlite
 import llvmlite.binding as llvm
 
 from tfidf_cli.files import atomic_write
+from tfidf_cli.kernels import GROUPS
 from tfidf_cli.notes import progress
 
 PACKAGE = Path(__file__).parent.parent
@@ -91,17 +92,16 @@ def _compile() -> list[bytes]:
     from concurrent.futures import ThreadPoolExecutor
 
     progress("Compiling kernels, once")
-    shares = min(os.cpu_count() or 1, 4)
     environment = {name: value for name, value in os.environ.items() if not name.startswith("NUMBA_")}
     # numba's own optimiser is off because the compiler runs LLVM's once, over each finished kernel.
     environment |= {"NUMBA_OPT": "0", "PYTHONPATH": os.pathsep.join([str(PACKAGE.parent), *filter(None, sys.path)])}
 
-    def compile_share(share: int) -> bytes:
-        command = [sys.executable, "-P", "-m", "tfidf_cli.native.compiler", str(share), str(shares)]
+    def compile_group(modules: tuple[str, ...]) -> bytes:
+        command = [sys.executable, "-P", "-m", "tfidf_cli.native.compiler", *modules]
         done = subprocess.run(command, env=environment, stdin=subprocess.DEVNULL, capture_output=True)
         if done.returncode:
             raise RuntimeError(f"compiling the kernels failed:\n{done.stderr.decode(errors='replace')}")
         return done.stdout
 
-    with ThreadPoolExecutor(shares) as pool:
-        return list(pool.map(compile_share, range(shares)))
+    with ThreadPoolExecutor(len(GROUPS)) as pool:
+        return list(pool.map(compile_group, GROUPS))

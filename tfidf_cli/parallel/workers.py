@@ -38,7 +38,7 @@ class Workers:
 
     def map(self, function: Callable[..., R], items: Iterable[Any], *shared: Any, activity: str = "") -> Iterator[R]:
         """Yield `function(item, *shared)` for each item, in order."""
-        return self.drive(lambda item: function(_resolve(item), *shared), items, activity)
+        return self.drive(lambda item: function(resolve(item), *shared), items, activity)
 
     def keep(
         self,
@@ -58,7 +58,7 @@ class Workers:
         file = SpillFile()
 
         def run(item: Any) -> tuple[Held, Any]:
-            kept, returned = function(_resolve(item), *shared)
+            kept, returned = function(resolve(item), *shared)
             return self._store.hold(kept, file), returned
 
         pairs = list(self.drive(run, items, activity))
@@ -71,7 +71,7 @@ class Workers:
         file = SpillFile()
 
         def run(item: Any) -> list[Held]:
-            return [self._store.hold(piece, file) for piece in split(_resolve(item), count, *shared)]
+            return [self._store.hold(piece, file) for piece in split(resolve(item), count, *shared)]
 
         return [list(group) for group in zip(*self.drive(run, items, activity), strict=True)]
 
@@ -105,9 +105,9 @@ def _described(item: Any, function: Callable[..., Any], describe: Any, *shared: 
     return value, describe and describe(value)
 
 
-def _resolve(item: Any) -> Any:
+def resolve(item: Any) -> Any:
     if type(item) in (list, tuple):
-        return type(item)(map(_resolve, item))
+        return type(item)(map(resolve, item))
     return item.get() if isinstance(item, Held) else item
 
 

@@ -9,10 +9,12 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
+from tfidf_cli.errors import listing
 from tfidf_cli.report.text import printable
 
 Report = Mapping[str, Any]
 WIDEST_CONFUSION = 10
+LABEL_CHANGES = ("vanished_labels", "new_labels")
 HEADLINES = ("macro_f1", "log_loss", "calibration_error", "roc_auc", "average_precision")
 
 
@@ -115,3 +117,72 @@ def paired_sentence(name: str, baseline: str, paired: Report) -> str:
         f"{name} {verdict} {baseline}: accuracy {paired['difference']:+.4f} "
         f"(95% interval {low:+.4f} to {high:+.4f}; McNemar p = {paired['p_value']:.2g})."
     )
+
+
+def comparison(report: Report) -> Iterator[Any]:
+    models = report["models"]
+    figures = [name for name in ("accuracy", "macro_f1", "micro_f1", "log_loss", "coverage") if name in models[0]]
+    yield table(["model", *figures], ([each["name"], *map(each.get, figures)] for each in models))
+    for each in models[1:]:
+        lines = [paired_sentence(each["name"], report["baseline"], each)]
+        lines.append(f"Of {report['rows']:,} rows, it gains {each['gained']:,} and loses {each['lost']:,}.")
+        lines += [
+            f"{name.replace('_', ' ').capitalize()}: {listing(each[name])}." for name in LABEL_CHANGES if each[name]
+        ]
+        yield Text("\n").join(map(cell, lines))
+        if changes := each["changed_classes"]:
+            yield table(["class", "F1 before", "F1 after", "support"], (list(change.values()) for change in changes))
+
+
+def leaderboard(report: Report) -> Iterator[Any]:
+    trials = report["leaderboard"]
+    rows = ([rank, trial["score"], trial["features"], trial["model"]] for rank, trial in enumerate(trials[:10], 1))
+    yield table(["", report["metric"], "features", "classifier"], rows)
+    yield cell(
+        f"Best of {len(trials)} trials, scored on {report['scored_on']}, and refitted on {report['rows']:,} rows "
+        f"with {report['vocabulary']:,} terms."
+    )
+
+
+def shown_term(term: Report) -> str:
+    """Brackets mark character n-grams, and show their spaces."""
+    return term["term"] if term["analyzer"] == "word" else f"[{term['term']}]"
+
+
+def top_terms(report: Report) -> Iterator[Any]:
+    classes = report["classes"].items()
+    yield table(["class", "strongest terms"], ((label, ", ".join(map(shown_term, terms))) for label, terms in classes))
+
+
+def explanation(report: Report) -> Iterator[Any]:
+    yield cell(f"{report['label']}: probability {report['probability']:.4f}, score {report['score']:+.4f}")
+    strongest, text = max((abs(span["contribution"]) for span in report["highlights"]), default=0) or 1, Text()
+    for span in report["highlights"]:
+        strength = span["contribution"] / strongest
+        colour = "green" if strength > 0 else "red"
+        style = f"bold reverse {colour}" if abs(strength) > 0.5 else colour if abs(strength) > 0.1 else ""
+        text.append(printable(span["text"], keep="\n"), style)
+    yield text
+    shown, rest = report["terms"][: report["top"]], report["terms"][report["top"] :]
+    figures = ("count", "tf", "idf", "weight", "contribution")
+    rows = [[shown_term(term), *map(term.get, figures)] for term in shown]
+    sums = {f"({len(rest):,} other terms)": sum(term["contribution"] for term in rest)} if rest else {}
+    sums |= {"(intercept)": report["intercept"], "(score)": report["score"]}
+    yield table(["term", *figures], [*rows, *([name, "", "", "", "", value] for name, value in sums.items())])
+    if report["unknown"]:
+        yield cell(f"Dropped as unknown: {', '.join(report['unknown'])}")
+
+
+def audit(report: Report) -> Iterator[Any]:
+    yield table(None, ((name, value) for name, value in report.items() if isinstance(value, int | float)))
+    classes = sorted(report["classes"].items(), key=lambda item: -item[1]["rows"])
+    ends = classes if len(classes) <= 20 else [*classes[:10], (f"({len(classes) - 20} more)", {}), *classes[-10:]]
+    yield table(
+        ["class", "rows", "share"], ((name, each.get("rows", ""), each.get("share", "")) for name, each in ends)
+    )
+    if suspects := report["suspects"]:
+        rows = (
+            [each["row"], each["label"], each["label_probability"], each["suggested"], each["text"][:80]]
+            for each in suspects
+        )
+        yield table(["row", "label", "probability", "suggested", "text"], rows, "Most likely mislabelled")

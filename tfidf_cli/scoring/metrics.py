@@ -47,8 +47,9 @@ class Bins:
 
 
 class Scorecard:
-    def __init__(self, classes: list[str], multi_label: bool) -> None:
-        self.classes, self.multi_label = classes, multi_label
+    def __init__(self, classes: list[str], multi_label: bool, ranks: bool = True) -> None:
+        """Without `ranks`, the costliest figures, ROC AUC and average precision, are left undefined."""
+        self.classes, self.multi_label, self._ranks = classes, multi_label, ranks
         self._places = {name: place for place, name in enumerate(classes)}  # grows by labels that the model lacks
         self._sums: Counter[str] = Counter()
         self._support: Counter[int] = Counter()
@@ -74,7 +75,8 @@ class Scorecard:
         self._hits.update(_counts(answered.items[is_true[answered.owners(), answered.items]]))
         self._sums.update(rows=len(truth), right=int(right.sum()), best_right=int(best_is_right.sum()))
         self._calibration.add(predictions.confidence, best_is_right)
-        self._ranking.add(predictions.probabilities, known)
+        if self._ranks:
+            self._ranking.add(predictions.probabilities, known)
         given = predictions.probabilities[known]
         if self.multi_label:
             given = np.where(known, predictions.probabilities, 1 - predictions.probabilities)

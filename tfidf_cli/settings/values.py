@@ -151,6 +151,13 @@ def byte_size(value: Any) -> int:
     return int(float(found[1]) * SIZE_UNITS[found[2]])
 
 
+def duration(value: Any) -> float:
+    """In seconds."""
+    if not (found := re.fullmatch(r"(\d+\.?\d*)\s*([smh]?)", text(value))):
+        raise ValueError("it must be a time such as 30, 30s or 5m")
+    return float(found[1]) * {"m": 60, "h": 3600}.get(found[2], 1)
+
+
 def named_values(parse: Parser) -> Parser:
     """A mapping, or one or more NAME=VALUE."""
 

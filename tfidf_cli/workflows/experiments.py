@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 
-from tfidf_cli.arrays.strings import Strings
 from tfidf_cli.corpus.batch import Batch, Texts, given
 from tfidf_cli.corpus.labels import Labels
 from tfidf_cli.corpus.request import Request
@@ -21,13 +20,13 @@ from tfidf_cli.features.vectorizer import columns_read_by
 from tfidf_cli.models.examples import Shard
 from tfidf_cli.models.model import Model
 from tfidf_cli.models.training import train_model
-from tfidf_cli.native import Longs
 from tfidf_cli.parallel.workers import Workers
 from tfidf_cli.scoring.folds import assign_folds, hold_out
 from tfidf_cli.scoring.statistics import PairedDifference
 from tfidf_cli.settings.config import Config
 from tfidf_cli.settings.schema import Expectations
 from tfidf_cli.workflows import evaluation, stages
+from tfidf_cli.workflows.duplicates import canonical
 from tfidf_cli.workflows.evaluation import Evaluation, Judged
 from tfidf_cli.workflows.prediction import predict_part
 
@@ -59,7 +58,9 @@ def run_experiment(workers: Workers, config: Config, with_mistakes: bool = False
         train = read_all(workers, data.train, Request(data, "required", columns_read_by(config.blocks)))
         assert train.labels is not None
         if data.holdout:
-            aside = hold_out(text_digests(train.content.whole), train.labels.ids, data.holdout, config.classifier.seed)
+            aside = hold_out(
+                canonical(train.content.whole).signatures(), train.labels.ids, data.holdout, config.classifier.seed
+            )
             if aside.all() or not aside.any():
                 raise DataError(f"A hold-out of {data.holdout:g} leaves one side without rows. Choose another share.")
             train, test = train[~aside], train[aside]
@@ -102,11 +103,6 @@ def run_experiment(workers: Workers, config: Config, with_mistakes: bool = False
     )
 
 
-def text_digests(texts: Strings) -> Longs:
-    """Equal for texts that differ only in case and spacing."""
-    return Strings.of(" ".join(text.casefold().split()) for text in texts.tolist()).signatures()
-
-
 def _judge_rows(batch: Batch[Any], model: Model) -> Batch[Judged]:
     return predict_part(partial(given, batch), model, False, evaluation.judged)
 
@@ -120,7 +116,9 @@ def _cross_validate(
 ) -> Iterator[Batch[Judged]]:
     """The vectorizer too is fitted inside each fold."""
     assert data.labels is not None and config.data.cv
-    folds = assign_folds(text_digests(data.content.whole), data.labels.ids, config.data.cv, config.classifier.seed)
+    folds = assign_folds(
+        canonical(data.content.whole).signatures(), data.labels.ids, config.data.cv, config.classifier.seed
+    )
     for fold in np.unique(folds[folds >= 0]):
         model = stages.train(workers, data[folds != fold], config)
         for batch in evaluation.judge(workers, data[folds == fold], config, model, with_mistakes):

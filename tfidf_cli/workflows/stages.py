@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 from tfidf_cli.arrays.matrix import Matrix
 from tfidf_cli.artifacts import is_artifact
@@ -40,13 +39,13 @@ def load_examples(
     workers: Workers, data: Data, config: Config, vectorizer: Vectorizer | None = None
 ) -> tuple[Vectorizer, Examples]:
     """Vectorise labelled data, fitting a vectorizer unless one is given or comes with saved features."""
-    if vectorizer is None and not isinstance(data, Batch):
+    if vectorizer is None and isinstance(data, Sequence):
         vectorizer = next((Vectorizer.load(source) for source in data if is_artifact(source)), None)
     if vectorizer is None:
         parts = parts_of(workers, data, Request(config.data, "required", columns_read_by(config.blocks)))
         vectorizer, tokens = fitting.fit(workers, parts, config.blocks, config.data, labelled_only=True)
         batches, summaries = workers.keep(
-            _finish_rows, drain(tokens), vectorizer, describe=Summary.of, activity="Weighing"
+            fitting.finish_rows, drain(tokens), vectorizer, describe=Summary.of, activity="Weighing"
         )
     else:
         _check_agrees(vectorizer, config)
@@ -58,10 +57,6 @@ def load_examples(
     if vectorizer.habit.label_separator is None and not examples.multi_label:
         check_not_lists(examples.classes)
     return vectorizer, examples
-
-
-def _finish_rows(batch: Batch[Any], vectorizer: Vectorizer) -> Batch[Matrix]:
-    return vectorizer.rows(batch)
 
 
 def _check_agrees(vectorizer: Vectorizer, config: Config) -> None:

@@ -1,0 +1,1 @@
+"""Working with scikit-learn. Only this package imports it."""
