@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from tfidf_cli.errors import ArtifactError, SettingError
-from tfidf_cli.files import StrPath, atomic_write, open_binary
+from tfidf_cli.files import StrPath, atomic_write, is_pipe, open_binary
 
 FORMAT, FORMAT_VERSION = "tfidf-cli", 1
 MAKERS = {"vectorizer": "fit-vectorizer", "features": "transform", "model": "train"}
@@ -49,7 +49,13 @@ def narrowed(integers: NDArray[Any]) -> NDArray[Any]:
 
 def save(path: StrPath, kind: str, header: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:
     with atomic_write(path) as stream:
-        write(stream, kind, header, arrays)
+        if is_pipe(os.fspath(path)):  # writing a zip needs to seek
+            with tempfile.TemporaryFile() as draft:
+                write(draft, kind, header, arrays)
+                draft.seek(0)
+                shutil.copyfileobj(draft, stream)
+        else:
+            write(stream, kind, header, arrays)
 
 
 def write(stream: IO[bytes], kind: str, header: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:

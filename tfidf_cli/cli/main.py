@@ -83,12 +83,15 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     gc.set_threshold(200_000)  # imports make many objects and no garbage
-    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))  # so that drafts are removed
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are removed
     sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     try:
         status = run(sys.argv[1:])
     except Exception:
         sys.excepthook(*sys.exc_info())
         status = FAULT  # not Python's usual 1, which here means a gate that was not met
+    if status > NOT_MET:
+        sys.stderr.flush()
+        os._exit(status)  # without waiting for threads whose work is no longer wanted
     gc.freeze()  # spares the collector a last pass over everything
     sys.exit(status)

@@ -35,11 +35,11 @@ def read_delimited(stream: Stream, reading: Reading, settings: DataSettings) -> 
     form = f"{reading.dialect if len(names) > 1 else 'one column'}, {'no' if header is None else 'with a'} header"
     if titles := sum(not is_blank(row) for row in reading.rows[: header or 0]):
         form += f" below {titles} title line{'s' * (titles > 1)}"
-    return Table(names, sample, _pieces(stream, Layout(reading.dialect, names), skipped), form)
+    return Table(names, sample, _pieces(reading.chunks(stream), Layout(reading.dialect, names), skipped), form)
 
 
-def _pieces(stream: Stream, layout: Layout, skipped: int) -> Iterator[Piece]:
-    for chunk in layout.dialect.chunks(stream):
+def _pieces(chunks: Iterator[Chunk], layout: Layout, skipped: int) -> Iterator[Piece]:
+    for chunk in chunks:
         if skipped:
             text = chunk.decode()
             reader = layout.dialect.reader(text)

@@ -6,9 +6,11 @@ import csv
 import io
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
+
+import numpy as np
 
 from tfidf_cli.corpus.chunks import Chunk, QuoteError, line_chunks, newline_of, quoted_chunks
 from tfidf_cli.corpus.header import TITLE_ROWS, is_blank, usual_name_count
@@ -35,11 +37,6 @@ class Dialect:
         quoting: Any = csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE
         return csv.reader(io.StringIO(text, newline=""), delimiter=self.delimiter, quoting=quoting)
 
-    def chunks(self, stream: Stream) -> Iterator[Chunk]:
-        if self.quoted:
-            return quoted_chunks(stream.blocks(), stream.name, self.delimiter)
-        return line_chunks(stream.blocks(), stream.name, newline_of(stream.head))
-
 
 @dataclass(frozen=True)
 class Reading:
@@ -50,6 +47,7 @@ class Reading:
     width: int
     consistency: float  # the share of rows that have that width
     named: bool  # a row near the top holds usual column names
+    in_doubt: bool = False  # tabs from a pipe, where the sample could not show whether quotes are ordinary text
 
     @classmethod
     def of(cls, text: str, dialect: Dialect, cut_short: bool) -> Reading:
@@ -63,6 +61,19 @@ class Reading:
         widths = Counter(map(len, filled[header:]))
         width = len(filled[header]) if header is not None else max(widths, key=lambda w: (widths[w], w), default=1)
         return cls(dialect, rows, width, widths[width] / max(widths.total(), 1), header is not None)
+
+    def chunks(self, stream: Stream) -> Iterator[Chunk]:
+        if not self.dialect.quoted:
+            yield from line_chunks(stream.blocks(), stream.name, newline_of(stream.head))
+            return
+        for chunk in quoted_chunks(stream.blocks(), stream.name, self.dialect.delimiter):
+            regular, odd_line = _tabs_and_quotes(chunk, self.width) if self.in_doubt else (False, None)
+            if regular and odd_line is not None:
+                raise DataError(
+                    f"{chunk.place(odd_line)}: this quote may open a cell or be ordinary text, and a pipe cannot be "
+                    "read twice to find out. Pass --quoting csv or --quoting none."
+                )
+            yield chunk
 
     @property
     def is_table(self) -> bool:
@@ -112,16 +123,29 @@ def _choose_quoting(stream: Stream, quoted: Reading, bare: Reading, may_drop_quo
     delimiter = quoted.dialect.delimiter
     if not quoted.dialect.quoted or not may_drop_quoting or bare.consistency < 1:
         return quoted
-    bare = Reading(Dialect(delimiter, False), bare.rows, bare.width, bare.consistency, bare.named)
-    if delimiter == "\t" and len(bare.rows) > len(quoted.rows) + 1 - stream.head_is_all:
-        return bare  # two stray quotes happen to pair up, and would merge the rows between them
+    bare = replace(bare, dialect=Dialect(delimiter, False))
     whole_file = stream.is_file and not stream.head_is_all
     blocks = Stream(stream.source, stream.encoding).blocks() if whole_file else [stream.head]
+    complete, regular, unbalanced = whole_file or stream.head_is_all, delimiter == "\t", False
     try:
-        for _ in quoted_chunks(blocks, stream.name, delimiter, complete=whole_file or stream.head_is_all):
-            pass
+        for chunk in quoted_chunks(blocks, stream.name, delimiter, complete):
+            if regular and b'"' in chunk.data:
+                regular, odd_line = _tabs_and_quotes(chunk, bare.width)
+                unbalanced |= odd_line is not None
     except QuoteError as error:
         if error.on_one_line or delimiter == "\t":
             return bare
         raise
-    return quoted
+    if regular and unbalanced:  # stray quotes happen to pair up, and would merge the rows between them
+        return bare
+    return replace(quoted, in_doubt=regular and not complete)
+
+
+def _tabs_and_quotes(chunk: Chunk, width: int) -> tuple[bool, int | None]:
+    """Whether every line is a full row by its tabs alone, and the first line with an odd number of quotes."""
+    data = np.frombuffer(chunk.data, np.uint8)
+    ends = np.append(np.flatnonzero(data == ord("\n")), len(data))
+    tabs, quotes = (np.diff(np.searchsorted(np.flatnonzero(data == ord(mark)), ends), prepend=0) for mark in '\t"')
+    is_empty = np.diff(ends, prepend=-1) <= 2
+    odd_lines = np.flatnonzero(quotes % 2)
+    return bool(((tabs == width - 1) | is_empty).all()), int(odd_lines[0]) if len(odd_lines) else None

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_matrix
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, check_non_negative, validate_data
 
 from tfidf_cli.arrays.lists import Lists
 from tfidf_cli.arrays.matrix import Matrix
@@ -79,8 +79,9 @@ class LinearClassifier(ClassifierMixin, _ClassifierParameters):  # type: ignore[
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         settings = Config().updated(**self.get_params()).classifier
-        counts_only = "nb" in (settings.classifier, settings.term_weights)
-        X, y = validate_data(self, X, y, accept_sparse="csr", ensure_non_negative=counts_only)
+        X, y = validate_data(self, X, y, accept_sparse="csr")
+        if settings.classifier == "nb":
+            check_non_negative(X, "naive Bayes")
         check_classification_targets(y)
         self.classes_, places = np.unique(y, return_inverse=True)
         weights = np.ones(len(y), np.float32) if sample_weight is None else np.array(sample_weight, np.float32)

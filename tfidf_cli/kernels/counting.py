@@ -88,15 +88,11 @@ def scale_rows(rows: Rows, factors: Floats, norm: int, values: Floats) -> None:
 
 @kernel
 def sum_by_label(rows: Rows, labels: Runs, weights: Floats, presence: bool, sums: DoubleGrid) -> None:
-    """Add each weighted row to `sums[label]` for each of its labels, and to the last row of `sums`.
-
-    With `presence`, every value counts as 1.
-    """
+    """Add each weighted row to `sums[label]` for each of its labels. With `presence`, every value counts as 1."""
     for i in range(len(weights)):
         if weights[i] == 0:
             continue
-        stop = labels.offsets[i + 1]
-        for j in range(labels.offsets[i], stop + 1):
-            target = labels.items[j] if j < stop else len(sums) - 1
+        for j in range(labels.offsets[i], labels.offsets[i + 1]):
+            target = labels.items[j]
             for k in range(rows.offsets[i], rows.offsets[i + 1]):
                 sums[target, rows.columns[k]] += weights[i] if presence else weights[i] * rows.values[k]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from tfidf_cli.arrays.lists import Lists
 from tfidf_cli.kernels.counting import sum_by_label
 from tfidf_cli.models.examples import Examples, Shard
 from tfidf_cli.models.problem import Balance
@@ -32,13 +33,15 @@ def naive_bayes(examples: Examples, settings: ClassifierSettings) -> tuple[Doubl
 def term_weights(examples: Examples, alpha: float) -> Floats:
     """For each term, the root of its largest log-count ratio between a class and the rest."""
     own, everything = _sums(examples, presence=True)
-    largest = np.zeros(examples.width, np.float32)
-    for counts in own[: 1 if len(own) == 2 and not examples.multi_label else None]:
-        ratios = _log_shares(counts.astype(np.float32), alpha) - _log_shares(
-            (everything - counts).astype(np.float32), alpha
-        )
-        np.maximum(largest, np.abs(ratios), out=largest)
-    return np.sqrt(largest)
+    smoothed_total = (everything + 2 * alpha).astype(np.float32)
+    highest, lowest = np.ones((2, examples.width), np.float32)
+    for counts in own:
+        inside = counts.astype(np.float32) + np.float32(alpha)
+        outside = np.maximum(smoothed_total - inside, alpha)
+        ratios = inside / outside * (outside.sum() / inside.sum())
+        np.maximum(highest, ratios, out=highest)
+        np.minimum(lowest, ratios, out=lowest)
+    return np.sqrt(np.log(np.maximum(highest, 1 / lowest)))
 
 
 def _log_shares(counts: np.ndarray, alpha: float) -> np.ndarray:
@@ -58,4 +61,8 @@ def _sums(examples: Examples, presence: bool) -> tuple[DoubleGrid, Doubles]:
 def _shard_sums(shard: Shard, classes: int, width: int, presence: bool) -> DoubleGrid:
     sums = np.zeros((classes + 1, width))
     sum_by_label(shard.rows, shard.labels, shard.weights, presence, sums)
+    if (shard.labels.lengths == 1).all():
+        sums[:-1].sum(axis=0, out=sums[-1])
+    else:
+        sum_by_label(shard.rows, Lists.singletons(np.full(len(shard), classes)), shard.weights, presence, sums)
     return sums

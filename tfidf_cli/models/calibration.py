@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from tfidf_cli.models.decision import Decision, class_scores, sigmoid, softmax
@@ -33,41 +35,46 @@ def fit_scale(held: HeldOut, class_weights: Doubles) -> float:
     return scale
 
 
-def fit_sigmoid(scores: FloatGrid, truth: Flags) -> tuple[float, float]:
-    """Platt's scale and offset, shared by all labels. Binning the scores first makes each step cheap."""
+def fit_sigmoid(scores: FloatGrid, truth: Flags) -> Decision:
+    """Platt scaling with a bend, shared by all labels. Binning the scores first makes each step cheap."""
     low, step = float(scores.min()), max(float(np.ptp(scores)), 1e-6) / (SCORE_BINS - 1)
     bins = ((scores - np.float32(low)) / np.float32(step)).astype(np.int16)
     counts, hits = (np.bincount(bins.ravel(), minlength=SCORE_BINS), np.bincount(bins[truth], minlength=SCORE_BINS))
     positives, negatives = hits.sum(), counts.sum() - hits.sum()
     targets = hits * (positives + 1) / (positives + 2) + (counts - hits) / (negatives + 2)
-    inputs = np.stack([low + step * (np.arange(SCORE_BINS) + 0.5), np.ones(SCORE_BINS)])
+    centres = low + step * (np.arange(SCORE_BINS) + 0.5)
+    knee = float(centres[np.searchsorted(np.cumsum(hits), positives / 3)])
+    inputs = np.stack([centres, np.ones(SCORE_BINS), np.maximum(centres - knee, 0)])
 
     def loss(point: Doubles) -> float:
         return counts @ np.logaddexp(0, point @ inputs) - targets @ (point @ inputs)
 
-    point = np.array([0.0, np.log((positives + 1) / (negatives + 1))])
+    point = np.array([0.0, np.log((positives + 1) / (negatives + 1)), 0.0])
     for _ in range(50):
         predicted = sigmoid(point @ inputs)
-        hessian = (inputs * counts * predicted * (1 - predicted)) @ inputs.T + 1e-9 * np.eye(2)
+        hessian = (inputs * counts * predicted * (1 - predicted)) @ inputs.T + 1e-9 * np.eye(3)
         newton = np.linalg.solve(hessian, inputs @ (counts * predicted - targets))
         point = min((point - newton / 4**halvings for halvings in range(5)), key=loss)
         if np.abs(newton).max() < 1e-6:
             break
-    return (float(point[0]), float(point[1])) if point[0] > 0 else (1.0, 0.0)
+    scale, offset, bend = point.tolist()
+    if scale <= 0:  # the scores say nothing
+        return Decision(thresholds=[])
+    return Decision(scale, offset, max(bend, -0.9 * scale), knee, thresholds=[])
 
 
 def multi_label_decision(held: HeldOut, calibrate: bool) -> Decision:
     """Thresholds for F1: one for all labels together, drawn toward each label's own as its rows grow."""
     truth = held.labels.grid(held.scores.shape[1])
-    scale, offset = fit_sigmoid(held.scores, truth) if calibrate else (1.0, 0.0)
-    probabilities = Decision(scale, offset, []).probabilities(held.scores)
+    decision = fit_sigmoid(held.scores, truth) if calibrate else Decision(thresholds=[])
+    probabilities = decision.probabilities(held.scores)
     shared = _best_threshold(probabilities.ravel(), truth.ravel())
     support = truth.sum(axis=0)
     thresholds = np.full(len(support), shared)
     for label in np.flatnonzero(support >= OWN_THRESHOLD_ROWS / 3):
         trust = support[label] / (support[label] + OWN_THRESHOLD_ROWS)
         thresholds[label] = shared ** (1 - trust) * _best_threshold(probabilities[:, label], truth[:, label]) ** trust
-    return Decision(scale, offset, thresholds.tolist(), at_least_one=bool(held.labels.lengths.all()))
+    return replace(decision, thresholds=thresholds.tolist(), at_least_one=bool(held.labels.lengths.all()))
 
 
 def _best_threshold(probabilities: Floats, truth: Flags) -> float:

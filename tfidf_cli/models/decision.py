@@ -32,10 +32,16 @@ def sigmoid(scores: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Decision:
-    """Probabilities are softmax(scale * scores) or, for multi-label, sigmoid(scale * scores + offset)."""
+    """Probabilities are softmax(scale * scores) or, for multi-label, a sigmoid of each score alone.
+
+    That is sigmoid(scale * score + offset + bend * max(score - knee, 0)): most scores are far below zero, and
+    one slope cannot fit both them and the few that matter.
+    """
 
     scale: float = 1.0
     offset: float = 0.0
+    bend: float = 0.0
+    knee: float = 0.0
     thresholds: list[float] | None = None  # one for each class; only multi-label models have them
     at_least_one: bool = False  # multi-label: the best guess is always among the answers
     favoured: int | None = None  # a class that is the answer exactly when its probability reaches...
@@ -49,7 +55,9 @@ class Decision:
 
     def probabilities(self, scores: FloatGrid) -> FloatGrid:
         scaled = scores * np.float32(self.scale)
-        return sigmoid(scaled + np.float32(self.offset)) if self.multi_label else softmax(class_scores(scaled))
+        if not self.multi_label:
+            return softmax(class_scores(scaled))
+        return sigmoid(scaled + self.offset + self.bend * np.maximum(scores - self.knee, 0))
 
     def predict(self, scores: FloatGrid, unknown: Flags, classes: list[str]) -> Predictions:
         probabilities, rows = self.probabilities(scores), np.arange(len(scores))

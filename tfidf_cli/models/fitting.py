@@ -15,7 +15,7 @@ from tfidf_cli.models.solver import DualSolver, Solution
 from tfidf_cli.settings.schema import ClassifierSettings
 
 TOLERANCE = 1e-4  # of the gap, relative to the objective
-ROUGH_TOLERANCE, ROUGH_PASSES = 3e-2, 30  # for fits that only score held-out rows
+ROUGH_TOLERANCE, ROUGH_PASSES = 1e-1, 30  # for fits that only score held-out rows
 
 
 def fit_linear(examples: Examples, settings: ClassifierSettings, rough: bool = False) -> Linear:

@@ -50,6 +50,8 @@ def finish(examples: Examples, problem: Problem, C: float, start: Solution, tole
         options=options,
     )
     point = (result.x.reshape(scale.shape) * scale).astype(np.float32)
+    if problem.loss == SOFTMAX:
+        point -= point.mean(axis=1, keepdims=True)  # changes no probability, and can only shrink the penalty
     # Strong convexity bounds the gap by the gradient; the recent gain is a closer guess where that is loose.
     gap = float(((result.jac / scale.ravel()) ** 2).sum()) / 2
     if len(objectives) > 1:

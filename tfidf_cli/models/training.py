@@ -32,10 +32,11 @@ def train_model(examples: Examples, vectorizer: Vectorizer, settings: Classifier
 
 def fit_classifier(examples: Examples, settings: ClassifierSettings) -> tuple[Linear, Decision]:
     _check(settings, examples)
-    held = None
+    held, fitted = None, partial(fit_linear, examples, settings)
     if needs_folds(settings, examples.multi_label):
+        fitted = partial(examples.workers.alongside(fitted))
         held = cross_score(examples, partial(fit_rough, settings=settings), settings.seed, _fold_count(settings))
-    decision, linear = fit_decision(held, examples, settings), fit_linear(examples, settings)
+    decision, linear = fit_decision(held, examples, settings), fitted()
     if linear.gap > 10 * TOLERANCE:
         warn(f"Training stopped an estimated {linear.gap:.2%} above the optimum. A smaller -C or --norm l2 would help.")
     return linear, decision

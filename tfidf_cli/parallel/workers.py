@@ -7,6 +7,7 @@ import queue
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from itertools import chain
 from typing import Any, TypeVar
 
@@ -74,6 +75,15 @@ class Workers:
             return [self._store.hold(piece, file) for piece in split(resolve(item), count, *shared)]
 
         return [list(group) for group in zip(*self.drive(run, items, activity), strict=True)]
+
+    def alongside(self, function: Callable[..., R], *arguments: Any) -> Callable[[], R]:
+        """Start the function now if there is a core to spare. Calling what this gives waits for its result."""
+        if self.jobs == 1:
+            return partial(function, *arguments)
+        pool = ThreadPoolExecutor(1)
+        future = pool.submit(function, *arguments)
+        pool.shutdown(wait=False)
+        return future.result
 
     def drive(self, function: Callable[[Any], R], items: Iterable[Any], activity: str = "") -> Iterator[R]:
         """Like `map`, but always on this machine's threads: for functions that themselves use the workers."""

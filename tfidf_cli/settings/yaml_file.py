@@ -1,7 +1,6 @@
 """Configs as YAML. Scalars stay text until their setting parses them, so `no`, `01` and `1e-4` mean what they say."""
 
 import io
-import json
 import os
 from collections.abc import Iterator, Sequence
 from itertools import count
@@ -72,11 +71,19 @@ def write_config(config: Config, path: StrPath) -> None:
         sources = sections["data"][key]
         sections["data"][key] = [os.path.relpath(each, folder) if os.path.exists(each) else each for each in sources]
     yaml, text = YAML(typ="safe", pure=True), io.StringIO()
-    yaml.default_flow_style = None
+    yaml.default_flow_style, yaml.width = False, 1000
+    yaml.indent(sequence=4, offset=2)
+    yaml.representer.add_representer(tuple, _short_list)
     yaml.representer.sort_base_mapping_type_on_output = False
-    yaml.dump(json.loads(json.dumps(sections)), text)  # JSON turns tuples into lists and undoes sharing
+    yaml.representer.ignore_aliases = lambda value: True
+    yaml.dump(sections, text)
     with atomic_write(path) as stream:
         stream.write(text.getvalue().encode())
+
+
+def _short_list(representer: Any, items: tuple[Any, ...]) -> Any:
+    on_one_line = not any(isinstance(item, dict) for item in items)
+    return representer.represent_sequence("tag:yaml.org,2002:seq", items, flow_style=on_one_line)
 
 
 def _check_section(section: str, where: str) -> None:

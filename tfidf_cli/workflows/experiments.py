@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any
@@ -66,15 +65,14 @@ def run_experiment(workers: Workers, config: Config, with_mistakes: bool = False
             train, test = train[~aside], train[aside]
 
     vectorizer, examples = stages.load_examples(workers, train, config)
-    with ThreadPoolExecutor(1) as side:
+    early = None
+    if not (data.cv or with_mistakes or config.classifier.max_size):
         # A solve is sequential, so the test rows are vectorised meanwhile.
-        early = None
-        if not (data.cv or with_mistakes or config.classifier.max_size):
-            parts = parts_for(workers, test, replace(data, weight_column=None), vectorizer, "required")
-            early = side.submit(workers.keep, read_rows, parts, vectorizer, True)
-        model = train_model(examples, vectorizer, config.classifier)
+        parts = parts_for(workers, test, replace(data, weight_column=None), vectorizer, "required")
+        early = workers.alongside(workers.keep, read_rows, parts, vectorizer, True)
+    model = train_model(examples, vectorizer, config.classifier)
     if early:
-        batches: Any = workers.map(_judge_rows, early.result()[0], model)
+        batches: Any = workers.map(_judge_rows, early()[0], model)
     elif data.cv:
         assert isinstance(train, Batch)
         batches = _cross_validate(workers, train, config, model, with_mistakes)

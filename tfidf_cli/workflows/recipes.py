@@ -10,7 +10,7 @@ from tfidf_cli.settings.config import Config, changed
 
 Settings = Mapping[str, Any]
 WORD_SETTINGS = {"ngram_range", "token_pattern", "stop_words", "stem"}  # whoever sets these means words
-USUAL_C = {"svm": (0.15, 0.5, 1.5), "logistic": (5.0, 20.0, 60.0), "nb": (1.0,)}
+USUAL_C = {"svm": (0.15, 0.5, 1.5), "logistic": (8.0, 30.0), "nb": (1.0,)}
 FEW_ROWS = 1000  # below this, terms seen once are worth keeping from the start
 CHARACTERS: Settings = {"analyzer": "char_wb", "ngram_range": (2, 5)}
 
@@ -51,7 +51,10 @@ class Recipe:
 
     def using(self, **classifier: Any) -> Recipe:
         recipe = replace(self, classifier=classifier)
-        return replace(recipe, C_values=USUAL_C[recipe.config(1).classifier.classifier])
+        used = recipe.config(1).classifier.classifier
+        return (
+            replace(recipe, C_values=USUAL_C[used]) if used == classifier["classifier"] or not self.C_values else self
+        )
 
     def with_characters(self) -> Recipe:
         if len(self.blocks) > 1 or (WORD_SETTINGS | {"analyzer", "blocks"}) & set(self.user.given):
@@ -78,30 +81,29 @@ def _weighted(classifier: str, user: Config) -> Settings:
     return {"classifier": classifier, "term_weights": "nb", **smoothing}
 
 
-def changes(user: Config, metric: str) -> Iterator[Callable[[Recipe], Recipe]]:
+def changes(user: Config, metric: str, multi_label: bool) -> Iterator[Callable[[Recipe], Recipe]]:
     """Each is applied to the best recipe so far, which has only its best C."""
 
     def unweighted(best: Recipe) -> Recipe:
-        idle = ("term_weights", "alpha") if best.classifier["classifier"] != "nb" else ("term_weights",)
-        return best.using(**{name: value for name, value in best.classifier.items() if name not in idle})
+        return replace(best, classifier={"classifier": best.classifier["classifier"]}).around(0.5)
 
     yield lambda best: best.changing("word", ngram_range=(1, 3))
-    yield lambda best: best.changing("word", ngram_range=(1, 2)).with_characters().using(**best.classifier)
+    yield lambda best: best.changing("word", ngram_range=(1, 2)).with_characters().around(1, 2.5)
     yield lambda best: best.changing("word", ngram_range=(1, 3))
-    yield lambda best: best.changing("char", lowercase=False)
-    yield unweighted
     yield lambda best: best.using(**_weighted("logistic", user))
+    yield unweighted
+    yield lambda best: best.changing("word", tokens="words")
     if metric.startswith(("macro", "recall", "f1")):
         yield lambda best: replace(best, classifier={**best.classifier, "class_weight": "balanced"})
-    yield lambda best: best.changing("", min_df=3 - best.blocks[0]["min_df"])
-    yield lambda best: best.around(1 / 3, 0.6, 1.7, 3)
-    yield lambda best: best.changing("word", tokens="words")
     yield lambda best: best.changing("", tf="binary")
+    yield lambda best: best.around(0.45, 2)
+    yield lambda best: best.changing("", min_df=3 - best.blocks[0]["min_df"])
+    yield lambda best: best.changing("char", lowercase=False)
     yield lambda best: best.changing("char", ngram_range=(3, 6))
     yield lambda best: best.changing("char", ngram_range=(1, 4))
     yield lambda best: best.changing("word", ngram_range=(1, 1))
     for variant, alpha in (("complement", 0.3), ("multinomial", 0.05)):
-        if user.given.get("classifier", "nb") == "nb":
+        if user.given.get("classifier", "svm" if multi_label else "nb") == "nb":
             yield lambda best, variant=variant, alpha=alpha: best.using(
                 classifier="nb", nb_variant=variant, alpha=alpha
             )  # type: ignore[misc]

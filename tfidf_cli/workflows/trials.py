@@ -42,7 +42,9 @@ class Facts:
     def pass_cost(self, entries: float) -> float:
         """Work is counted in units of about a second on one core, so that no choice depends on a clock."""
         columns = 1 if len(self.classes) == 2 and not self.multi_label else len(self.classes)
-        return (entries * (2.5 + 0.3 * padded_width(columns)) + self.rows * columns * 4) * 1e-9
+        return (
+            entries * (2.4 if columns == 1 else 4.5 + 0.3 * padded_width(columns)) + self.rows * (100 + 4 * columns)
+        ) * 1e-9
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,7 @@ class Counts:
     def of(cls, corpus: Corpus, settings: VectorizerSettings, jobs: int) -> Counts:
         workers, texts, split = Workers(jobs), Batch(corpus.batch.content), corpus.facts.training_rows
         vectorizer, tokens = fitting.fit(workers, in_batches(texts[:split]), [settings])
-        (block,) = vectorizer.blocks
+        block = _most_frequent_first(vectorizer.blocks[0])
         if split < corpus.facts.rows:
             tokens += [tokenize_batch(part(), [settings]) for part in in_batches(texts[split:])]
         counts, lengths = zip(*workers.map(_count, drain(tokens), block), strict=True)
@@ -102,6 +104,14 @@ class Counts:
 
     def entries(self) -> int:
         return len(self.counts.values)
+
+
+def _most_frequent_first(block: Block) -> Block:
+    """The order of columns changes no score, and this one keeps the busiest weights together in cache."""
+    order = np.argsort(-block.frequencies, kind="stable")
+    new_columns = np.full(block.width + 1, -1, np.int32)
+    new_columns[order] = np.arange(block.width)
+    return replace(block, columns=new_columns[block.columns], frequencies=block.frequencies[order])
 
 
 def _count(batch: Batch[Sequence[Tokens]], block: Block) -> tuple[Matrix, Longs]:
@@ -147,8 +157,8 @@ class Bench:
         self._counts: dict[str, tuple[Handle, int]] = {}
         self._prepared: tuple[str, Handle] = ("", None)
         self.work = 0.0
-        # As many folds as leave room for a dozen fits on words and characters, and an even number for two cores.
-        affordable = allowance / (12 * 4 * facts.pass_cost(2 * facts.text_bytes))
+        # As many folds as leave room for about ten fits on words and characters, and an even number for two cores.
+        affordable = allowance / (60 * facts.pass_cost(2 * facts.text_bytes))
         self.folds = min(facts.fold_count, max(int(affordable) // 2 * 2, 2))
 
     def cost(self, configs: Sequence[Config]) -> float:
@@ -162,7 +172,7 @@ class Bench:
             known = self._counts.get(_counting_key(block))
             entries += known[1] if known else guess
             counting += 0 if known else guess * (1.5e-7 if block.analyzer == "word" else 6e-8)
-        passes = 2 if configs[0].classifier.classifier == "nb" else 3 + 3.5 * len(configs)
+        passes = 2 if configs[0].classifier.classifier == "nb" else 3 + 2.5 * len(configs)
         return counting + entries * 1e-8 + self.folds * passes * self._facts.pass_cost(entries)
 
     def run(self, configs: Sequence[Config]) -> list[HeldOut]:

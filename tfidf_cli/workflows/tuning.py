@@ -35,7 +35,7 @@ from tfidf_cli.workflows.evaluation import Evaluation
 from tfidf_cli.workflows.recipes import Recipe
 from tfidf_cli.workflows.trials import MOST_BYTES, Bench, Corpus, Facts
 
-BASE_WORK, WORK_PER_MEGABYTE = 16, 1.8  # in the units of `Facts.pass_cost`
+BASE_WORK, WORK_PER_MEGABYTE = 13, 1.3  # in the units of `Facts.pass_cost`
 RANKING_METRICS = ("roc_auc", "average_precision")
 PROBABILITY_METRICS = ("log_loss", "calibration_error", *RANKING_METRICS)
 
@@ -143,7 +143,7 @@ def _search(bench: Bench, facts: Facts, user: Config, metric: str, allowance: fl
         attempt(first)
     except DataError:  # no word is frequent enough
         attempt(first.changing("", min_df=1))
-    for change in recipes.changes(user, metric):
+    for change in recipes.changes(user, metric, facts.multi_label):
         with contextlib.suppress(DataError):  # settings that leave no terms
             attempt(change(trials[0].recipe))
     return trials

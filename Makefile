@@ -1,0 +1,59 @@
+PYTHON ?= python3
+VENV ?= .venv
+CORPORA ?= ../shared/data
+AG_NEWS ?=
+SUITES ?=
+
+BIN := $(VENV)/bin
+TFIDF := $(BIN)/tfidf
+DEMO := build/demo
+NEWS := tfidf_cli/demo
+TABLE := configs/ag_news_unigram.yaml configs/ag_news_1_3gram.yaml
+
+.PHONY: demo test lint reproduce parity bench docs clean
+.DELETE_ON_ERROR:
+
+demo: $(DEMO)/test.npz $(DEMO)/model.npz
+	$(TFIDF) evaluate $(DEMO)/test.npz --model $(DEMO)/model.npz
+	$(TFIDF) predict --model $(DEMO)/model.npz --text "Oil prices climb" --text "Late goal wins the cup"
+
+$(DEMO)/vectorizer.npz: $(NEWS)/train.csv $(VENV)/.base
+	$(TFIDF) fit-vectorizer $< --stop-words english --stem english -o $@
+
+$(DEMO)/train.npz $(DEMO)/test.npz: $(DEMO)/%.npz: $(NEWS)/%.csv $(DEMO)/vectorizer.npz
+	$(TFIDF) transform $< --vectorizer $(DEMO)/vectorizer.npz -o $@
+
+$(DEMO)/model.npz: $(DEMO)/train.npz
+	$(TFIDF) train $< -o $@
+
+test: $(VENV)/.dev
+	$(BIN)/pytest -q
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+reproduce: $(VENV)/.base
+	$(TFIDF) run $(TABLE) $(if $(AG_NEWS),--set "data.train=$(AG_NEWS)/train.csv" --set "data.test=$(AG_NEWS)/test.csv")
+
+parity: $(VENV)/.dev
+	$(BIN)/python -m benchmarks.parity "$(or $(AG_NEWS),$(CORPORA)/ag_news)" $(TABLE)
+
+bench: $(VENV)/.bench
+	$(BIN)/python -m benchmarks "$(CORPORA)" $(SUITES)
+
+docs: $(VENV)/.base
+	$(BIN)/python docs/generate_reference.py > docs/commands.md
+
+clean:
+	rm -rf build runs $(VENV)
+
+$(VENV)/.base: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install -q -c constraints.txt -e .
+	touch $@
+
+$(VENV)/.dev $(VENV)/.bench: $(VENV)/.%: $(VENV)/.base
+	$(BIN)/pip install -q -c constraints.txt -e ".[$*]"
+	touch $@
