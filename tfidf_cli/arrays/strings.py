@@ -49,7 +49,7 @@ class Strings(Spans):
         if len(columns) == 1:
             return columns[0]
         gap = len(separator)
-        offsets = offsets_of(sum(column.lengths for column in columns) + np.int64(gap * (len(columns) - 1)))
+        offsets = offsets_of(np.sum([column.lengths for column in columns], axis=0) + gap * (len(columns) - 1))
         data = np.full(offsets[-1], ord(separator or " "), np.uint8)
         places = offsets[:-1]
         for column in columns:

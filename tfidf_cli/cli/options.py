@@ -126,7 +126,7 @@ def _setting_option(name: str) -> click.Option:
 
 def _shared_options(takes_config: bool, gates: bool, cluster: bool) -> list[click.Option]:
     option = functools.partial(GroupedOption, "Running")
-    options = [
+    options: list[click.Option] = [
         option("--json", "as_json", is_flag=True, help="Print the result as JSON."),
         option("-q", "--quiet", is_flag=True, help="Leave out notes and progress."),
         option("-j", "--jobs", type=click.IntRange(1, 1024), metavar="N", help="Threads. Default: one for each core."),

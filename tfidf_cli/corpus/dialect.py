@@ -96,7 +96,7 @@ def read_sample(
         readings += [Reading.of(text, Dialect(delimiter, quoted), cut_short) for quoted in ways]
         if readings[-len(ways)].named and readings[-len(ways)].consistency == 1:
             break
-    first_row = next((row for row in Dialect("\t", True).reader(text) if not is_blank(row)), [])
+    first_row: list[str] = next((row for row in Dialect("\t", True).reader(text) if not is_blank(row)), [])
     lone_header = len(first_row) == 1 and usual_name_count(first_row) and not any(each.named for each in readings)
     tables = [] if lone_header else [reading for reading in readings if reading.is_table]
     if not tables and may_be_prose:

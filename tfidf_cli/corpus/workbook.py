@@ -16,7 +16,8 @@ def read_workbook(stream: Stream, settings: DataSettings) -> Table:
         workbook = CalamineWorkbook.from_filelike(stream.seekable())
         if settings.sheet and settings.sheet not in workbook.sheet_names:
             raise DataError(f"{stream.name} has no sheet {settings.sheet!r}. It has {listing(workbook.sheet_names)}.")
-        sheets = map(workbook.get_sheet_by_name, [settings.sheet] if settings.sheet else workbook.sheet_names)
+        chosen = [settings.sheet] if settings.sheet else workbook.sheet_names
+        sheets = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in chosen)
         filled = [sheet for sheet in sheets if sheet.height]
     except CalamineError as error:
         raise DataError(f"{stream.name} cannot be read as a workbook ({error}). Save it as .xlsx or CSV.") from None

@@ -85,7 +85,8 @@ class Block:
         if kind == "relative":
             values = values / np.repeat(lengths.astype(np.float32), counts.lengths)
         elif kind == "log":
-            values = np.log(values) + np.float32(1)
+            values = np.log(values)
+            values += 1
         elif kind == "binary":
             values = np.ones_like(values)
         return Matrix(values, counts.columns, counts.offsets)
@@ -105,7 +106,12 @@ class Block:
     def saved(self, prefix: str) -> tuple[dict[str, Any], dict[str, Any]]:
         """Its part of an artifact's header and arrays."""
         data, offsets = self.trie.tokens.pack()
-        arrays = {"token_bytes": data, "token_offsets": offsets, "columns": self.columns + 1, "df": self.frequencies}
+        arrays: dict[str, Any] = {
+            "token_bytes": data,
+            "token_offsets": offsets,
+            "columns": self.columns + 1,
+            "df": self.frequencies,
+        }
         for n, keys in enumerate(self.trie.levels, 2):
             arrays[f"prefixes_{n}"], arrays[f"lasts_{n}"] = unpack(keys)
         header = {"settings": dataclasses.asdict(self.settings), "documents": self.documents, "mended": self.mended}

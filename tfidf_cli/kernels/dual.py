@@ -22,6 +22,7 @@ from tfidf_cli.kernels.linear import FLOATS_PER_LINE, combine
 from tfidf_cli.native import Doubles, FloatGrid, Floats, Longs, helper, kernel, prefetch
 
 SOFTMAX, LOGISTIC, SQUARED_HINGE = 0, 1, 2  # the last two treat each class as its own yes-or-no problem
+GapAndLoss = tuple[np.float32, np.float32]
 ZERO, HALF, ONE, TWO, TINY = (np.float32(value) for value in (0, 0.5, 1, 2, 1e-20))
 
 
@@ -51,7 +52,7 @@ def exp_negative(x: np.float32) -> np.float32:
 
 
 @helper
-def softmax_step(dual: Floats, cost: np.float32, size: np.float32, classes: int, each: PerClass) -> tuple[float, float]:
+def softmax_step(dual: Floats, cost: np.float32, size: np.float32, classes: int, each: PerClass) -> GapAndLoss:
     highest = each.scores[0]
     for c in range(classes):
         highest = max(highest, each.scores[c])
@@ -74,9 +75,7 @@ def softmax_step(dual: Floats, cost: np.float32, size: np.float32, classes: int,
 
 
 @helper
-def logistic_step(
-    dual: Floats, cost: np.float32, size: np.float32, classes: int, each: PerClass
-) -> tuple[float, float]:
+def logistic_step(dual: Floats, cost: np.float32, size: np.float32, classes: int, each: PerClass) -> GapAndLoss:
     gap = loss = ZERO
     for c in range(classes):
         sign = TWO * each.targets[c] - ONE
@@ -95,7 +94,7 @@ def logistic_step(
 
 
 @helper
-def hinge_step(dual: Floats, cost: np.float32, size: np.float32, classes: int, each: PerClass) -> tuple[float, float]:
+def hinge_step(dual: Floats, cost: np.float32, size: np.float32, classes: int, each: PerClass) -> GapAndLoss:
     gap = loss = ZERO
     for c in range(classes):
         sign = TWO * each.targets[c] - ONE

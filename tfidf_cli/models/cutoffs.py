@@ -90,4 +90,4 @@ def _running_counts(confidence: Floats, right: Flags) -> tuple[Floats, Longs, Lo
     """For each distinct confidence, from the top: the rows at or above it, and how many of them are right."""
     order = np.argsort(-confidence)
     last = np.flatnonzero(np.diff(confidence[order], append=-1))
-    return confidence[order][last], last + 1, np.cumsum(right[order])[last]
+    return confidence[order][last], last + 1, np.cumsum(right[order], dtype=np.int64)[last]

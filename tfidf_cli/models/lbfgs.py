@@ -64,7 +64,8 @@ def _derivatives(
 ) -> tuple[float, DoubleGrid, DoubleGrid]:
     """The loss, and its first and second derivatives by each (row, column) score."""
     labels, row_weights = problem.targets(shard)
-    scores, own = shard.rows.times(weights, problem.width) + intercepts, labels.grid(problem.width)
+    scores: DoubleGrid = intercepts + shard.rows.times(weights, problem.width)
+    own = labels.grid(problem.width)
     costs = row_weights[:, None] * np.where(own, problem.boosts, 1.0)
     if problem.loss == SOFTMAX:
         logs = log_softmax(scores, axis=1)

@@ -138,11 +138,12 @@ def _improve(item: tuple[Shard, Duals, int], weights: FloatGrid, intercepts: Flo
     shard, duals, seed = item
     if not step.in_place:
         duals, weights = replace(duals, values=duals.values.copy()), weights.copy()
-    rows = np.vstack(
-        [intercepts, step.intercept_sizes * step.overlap, step.problem.boosts, np.zeros((3, len(intercepts)))]
-    )
     dual_sums, totals = np.zeros(len(intercepts)), np.zeros(2)
-    each = PerClass(*pad_classes(rows), dual_sums)
+    current, sizes, boosts = pad_classes(
+        np.array([intercepts, step.intercept_sizes * step.overlap, step.problem.boosts])
+    )
+    targets, scores, steps = padded_zeros(3, len(intercepts))
+    each = PerClass(current, sizes, boosts, targets, scores, steps, dual_sums)
     order = np.random.default_rng(seed).permutation(duals.active)
     costs = duals.weights * np.float32(step.C)
     problem = step.problem

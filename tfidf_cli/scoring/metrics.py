@@ -86,7 +86,7 @@ class Scorecard:
             spoke = np.ones(len(truth), bool) if predictions.abstained is None else ~predictions.abstained
             self._sums.update(spoke=int(spoke.sum()), spoke_right=int(right[spoke].sum()))
         loss = -np.log(np.maximum(given, SMALLEST_PROBABILITY)).sum(dtype=np.float64)
-        self._sums.update({"loss": loss, "losses": given.size})  # type: ignore[arg-type]
+        self._sums.update({"loss": loss, "losses": given.size})
         if predictions.abstained is not None:
             self._abstain_label = predictions.abstain_label
         return right

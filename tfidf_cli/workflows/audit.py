@@ -47,7 +47,7 @@ class Audit:
 
 
 def audit(workers: Workers, data: Data, test: Data, config: Config, top: int | None = None) -> Audit:
-    config = Config(Config().updated(**JUDGE).given | dict(config.given))
+    config = Config({**Config().updated(**JUDGE).given, **config.given})
     request = Request(config.data, "required", columns_read_by(config.blocks))
     batch = read_all(workers, data, request, labelled_only=False)
     assert batch.labels is not None

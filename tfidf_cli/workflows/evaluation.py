@@ -60,7 +60,8 @@ def judge(
 
 
 def summarize(batches: Iterable[Batch[Judged]], model: Model) -> Evaluation:
-    scorecard, mistakes, right = Scorecard(model.classes, model.multi_label), [], []
+    scorecard, right = Scorecard(model.classes, model.multi_label), []
+    mistakes: list[Mistake] = []
     for batch in noting(batches):
         assert batch.labels is not None
         rights = scorecard.add(batch.content.predictions, batch.labels)

@@ -63,7 +63,8 @@ class Explainer:
 
         pieces = {name: re.findall(r"\S+|\s+", column.tolist()[0]) for name, column in texts.columns.items()}
         heat = {name: np.zeros(len(words)) for name, words in pieces.items()}
-        counts, frequencies, analyzers, unknown = [], [], [], []
+        counts: list[int] = []
+        frequencies, analyzers, unknown = [], [], []
         for block, tokens in zip(vectorizer.blocks, tokenized.content, strict=True):
             counted, name = block.count(tokens), block.settings.column or JOINED
             shares = contributions[len(counts) : len(counts) + len(counted.values)]
@@ -123,7 +124,7 @@ def _highlights(pieces: dict[str, list[str]], heat: dict[str, Doubles]) -> list[
     for name, words in pieces.items():
         merged[tuple(words)] = merged.get(tuple(words), 0) + heat[name]
     spans: list[dict[str, Any]] = []
-    for words, values in merged.items():
+    for text, values in merged.items():
         spans += [{"text": "\n", "contribution": 0.0}] if spans else []
-        spans += [{"text": word, "contribution": value} for word, value in zip(words, values.tolist(), strict=True)]
+        spans += [{"text": word, "contribution": value} for word, value in zip(text, values.tolist(), strict=True)]
     return spans

@@ -59,7 +59,7 @@ class Corpus:
         train = concatenate([_sample(part(), share, seed) for part in parts[0]])
         assert train.labels is not None
         classes, multi_label = sorted(train.labels.counts()), bool((train.labels.ids.lengths != 1).any())
-        rows = len(train.content)
+        rows, labels = len(train.content), train.labels.ids
         check_classes(classes, rows, multi_label)
         size = sum(int(column.lengths.sum()) for column in train.content.columns.values())
         if parts[1]:
@@ -71,7 +71,7 @@ class Corpus:
             folds = np.where(np.arange(len(train.content)) < rows, ALWAYS_TRAINS, 0).astype(np.int32)
         else:
             count = 10 if size * padded_width(len(classes)) < 5_000_000 else 6
-            folds = assign_folds(canonical(train.content.whole).signatures(), train.labels.ids, count, seed)
+            folds = assign_folds(canonical(train.content.whole).signatures(), labels, count, seed)
         if not (folds >= 0).any():
             raise DataError(
                 "No rows can be held out to score trials. Give more rows of each class, or use `tfidf train`."

@@ -1,0 +1,1 @@
+"""Each suite is a function `run(corpora)` that yields tables."""

@@ -1,0 +1,85 @@
+"""What `tune`, the cut-offs and `audit` achieve. Test splits only score finished models."""
+
+import csv
+
+import numpy as np
+
+from benchmarks.corpora import WORK, rows_of
+from benchmarks.timing import measure, once, scikit_learn, table, tfidf
+
+SINGLE = ("ag_news", "imdb", "20news", "mr", "banking77", "sms", "thai", "ili")
+MULTIPLE = {"cooking": [], "goemotions": ["--label-separator", ","]}
+MODEL = WORK / "model.npz"
+
+
+def run(corpora):
+    def scores(name):
+        return once(tfidf("evaluate", corpora.test(name), "--model", MODEL, "--json")).json
+
+    def tuned(name, *flags):
+        found = once(tfidf("tune", corpora.train(name), *flags, "-o", MODEL, "--config-out", WORK / f"{name}.yaml"))
+        return f"{found.seconds:.0f} s", scores(name)
+
+    rows, accuracies = [], []
+    for name in SINGLE:
+        once(tfidf("train", corpora.train(name), "-o", MODEL))
+        default, (time, report) = scores(name)["accuracy"], tuned(name)
+        expert = scikit_learn("expert", corpora.train(name), corpora.test(name), runs=1).json
+        accuracies.append([default, report["accuracy"], expert["accuracy"]])
+        shown = [f"{each:.2%}" for each in accuracies[-1]]
+        rows.append([name, *shown, time, f"{expert['seconds']:.0f} s", f"{report['calibration_error']:.3f}"])
+    rows.append(["mean", *(f"{each:.2%}" for each in np.mean(accuracies, axis=0)), "", "", ""])
+    headings = ["Corpus", "`train`", "`tune`", "Expert", "Whole `tune`", "One expert fit", "Calibration error"]
+    yield table("Test accuracy", headings, rows)
+
+    figures, rows = ("precision_at_1", "micro_f1", "macro_f1"), []
+    for name, flags in MULTIPLE.items():
+        time, report = tuned(name, *flags)
+        rows.append([name, *(f"{report[figure]:.3f}" for figure in figures), time])
+    yield table("Multi-label, after `tune`", ["Corpus", "Precision at 1", "Micro-F1", "Macro-F1", "Time"], rows)
+    yield from decisions(corpora, tuned)
+
+
+def decisions(corpora, tuned):
+    _, report = tuned("ag_news", "--max-size", "1MB")
+    rows = [["ag_news, `tune --max-size 1MB`", f"{report['accuracy']:.2%} at {MODEL.stat().st_size:,} bytes"]]
+    _, report = tuned("banking77", "--target-accuracy", 0.97)
+    routed = f"{report['answered_accuracy']:.2%} right on {report['coverage']:.2%} of rows"
+    rows.append(["banking77, `tune --target-accuracy 0.97`", routed])
+    predict = tfidf("predict", corpora.train("banking77"), "--model", MODEL)
+    times = [measure([*predict, *flags], runs=9).seconds for flags in ([], ["--min-confidence", 0])]
+    rows.append(["its `predict` on 10,003 rows, with and without the cut-off", "{:.2f} s and {:.2f} s".format(*times)])
+    _, report = tuned("sms", "--target-precision", "spam=0.99")
+    spam = report["classes"]["spam"]
+    rows.append(
+        ["sms, `tune --target-precision spam=0.99`", f"precision {spam['precision']:.2%}, recall {spam['recall']:.2%}"]
+    )
+
+    noisy, flipped = flip_labels(corpora.train("ag_news"))
+    audit = measure(tfidf("audit", noisy, "-o", WORK / "review.csv", "--top", len(flipped)))
+    train, cleanlab = measure(tfidf("train", noisy, "-o", MODEL)), scikit_learn("rank-labels", noisy)
+    ours, theirs = [int(row[0]) for row in rows_of(WORK / "review.csv")], cleanlab.json[: len(flipped)]
+    found = [len(flipped.intersection(ranked)) / len(flipped) for ranked in (ours, theirs)]
+    rows.append(
+        [
+            "ag_news with 5% of labels flipped: their share of `audit`'s top 5%",
+            "{:.1%} (cleanlab: {:.1%})".format(*found),
+        ]
+    )
+    rows.append(
+        [
+            "that `audit`'s time",
+            f"{audit.seconds:.1f} s, or {audit.seconds / train.seconds:.1f} `train` runs (cleanlab: {cleanlab.seconds:.1f} s)",
+        ]
+    )
+    yield table("Sizes, cut-offs and audits", ["Job", "Result"], rows)
+
+
+def flip_labels(source):
+    rows, random = rows_of(source), np.random.default_rng(0)
+    classes, chosen = sorted({label for _, label in rows}), random.choice(len(rows), len(rows) // 20, replace=False)
+    for at in chosen:
+        rows[at][1] = random.choice([label for label in classes if label != rows[at][1]])
+    with open(WORK / "flipped.csv", "w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([["text", "label"], *rows])
+    return WORK / "flipped.csv", set((chosen + 1).tolist())
