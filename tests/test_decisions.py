@@ -58,6 +58,10 @@ def test_a_threshold_decides_its_label_alone(tfidf, data):
     tfidf("train", "train.csv", "--threshold", "c2=0.2", "-o", "m.npz")
     records = tfidf("predict", "test.csv", "--model", "m.npz", "--probability-of", "c2", "--json").records
     assert all((record["predicted"] == "c2") == (record["probability_of_c2"] >= 0.2) for record in records)
+    assert (
+        "one label"
+        in tfidf("train", "train.csv", "--threshold", "c1=0.2", "--threshold", "c2=0.2", "-o", "x", status=2).err
+    )
     assert "Did you mean 'c2'" in tfidf("train", "train.csv", "--threshold", "c22=0.2", "-o", "m.npz", status=2).err
 
 
@@ -67,6 +71,7 @@ def test_gates(tfidf, data):
     result = tfidf(*common, "--json", "--fail-under", "accuracy=0.999", "--fail-over", "log_loss=0.01", status=1)
     assert (result.json["rows"], result.err.count("failed:")) == (5000, 2)
     tfidf(*common, "--fail-under", "coverage=1")
+    tfidf(*common, "--fail-under", "accuracy=0.999", "--fail-under", "accuracy=0.1", status=1)
     assert "Did you mean 'recall:c0'" in tfidf(*common, "--fail-under", "recal:c0=0.5", status=2).err
 
 

@@ -75,6 +75,13 @@ SAME_ROWS = {
     "trailing_commas.csv": table().replace("\n", ",,\n"),
     "joined_files.csv": table(ROWS[:2]) + table(ROWS[2:]),
     "spaced_labels.csv": table([(text, f" {label} ") for text, label in ROWS]),
+    "space_after_comma.csv": "text, label\n"
+    + "".join(f'"{a.replace(chr(34), chr(34) * 2)}", "{b}"\n' for a, b in ROWS),
+    "question_as_header.csv": table(header=("What did the customer say?", "Type")),
+    "columns.json": json.dumps({"text": TEXTS, "label": LABELS}),
+    "pandas.json": json.dumps({"text": dict(enumerate(TEXTS)), "label": dict(enumerate(LABELS))}),
+    "wrapped.json": json.dumps({"version": 1, "data": RECORDS}, indent=1),
+    "nested.jsonl": "\n".join(json.dumps({"data": {"body": text}, "label": label}) for text, label in ROWS),
     "lines.jsonl": "\n\n".join(map(json.dumps, RECORDS)),
     "array.json": json.dumps(RECORDS, indent=2),
     "lines_misnamed.json": "\r\n".join(map(json.dumps, RECORDS)),
@@ -200,7 +207,7 @@ def test_several_files_equal_their_concatenation(tfidf, save):
 
 
 def test_class_title_and_description_without_a_header(save):
-    content = '"3","Oil is up","Prices rose again today"\n"4","New chip","It runs much faster"\n"3","Banks fall","A bad day"\n'
+    content = '"3","Oil is up","Prices rose again today"\n"4","New chip","It runs much faster"\n"3","A fall","Bad"\n'
     assert read(save(content))[:2] == [
         ("Oil is up Prices rose again today", "3"),
         ("New chip It runs much faster", "4"),
@@ -245,6 +252,10 @@ MANY = "text,label\n" + "some plain words,a\nother plain words,b\n" * 10_000
         (table() + "too few\n", "a.csv", "line 6: the row has 1 cell "),
         (MANY.encode() + b"caf\xe9,a\n", "a.csv", "line 20,002: byte 0xe9 is not UTF-8"),
         ('{"text": "a", "label": "b"}\n{"text": \n', "a.jsonl", "line 2: this is not valid JSON"),
+        ('text,label\n"a b","x"\n"c d","y"\n"a "bad" one","y"\n"e f","x"\n', "a.csv", "line 4: text follows the quote"),
+        ("good film, really;pos\nbad film, really;neg\n", "a.csv", "--delimiter"),
+        ("Feedback,label,comment\n" + "".join(f"words {n},{n % 2},\n" for n in range(9)), "a.csv", "--text-column"),
+        ("Feedback\n" + "a rather long sentence that somebody wrote\n" * 3, "a.csv", "--header or --no-header"),
         ("[" * 100_000, "a.json", "nested too deeply"),
         (gzip.compress(MANY.encode())[:-30], "a.csv.gz", "cut short"),
         ("not parquet", "a.parquet", "cannot be read as Parquet"),

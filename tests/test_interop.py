@@ -86,6 +86,15 @@ def test_features_feed_a_decision_tree(tfidf):
     assert pipeline.predict(unseen).tolist() == tree.predict(features.vectorizer.transform(unseen)).tolist()
 
 
+def test_a_table_gives_only_its_text_column():
+    assert tfidf_cli.fit_vectorizer(texts={"text": ["some words"], "label": ["secret"]}).terms().tolist() == [
+        "some",
+        "words",
+    ]
+    with pytest.raises(tfidf_cli.TfidfError, match="one column"):
+        tfidf_cli.fit_vectorizer(texts={"story": ["some words"], "label": ["secret"]})
+
+
 def test_the_python_stages_agree_with_the_commands(tfidf, model):
     texts, labels = news(TEST)
     assert tfidf_cli.load(model).predict(texts) == tfidf_cli.predict(TEST, model=model)

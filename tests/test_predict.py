@@ -1,6 +1,7 @@
 import os
 import pty
 import subprocess
+from pathlib import Path
 
 import openpyxl
 import pytest
@@ -58,6 +59,33 @@ def test_a_table_without_rows_gives_a_header(tfidf, model):
     assert tfidf("predict", write_csv("none.csv", [], []), "--model", model, "--format", "csv").out.startswith(
         "predicted,"
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "lines", "texts"),
+    [
+        ("a.txt", ["great movie", "Question, is it good", "Yes, great"], None),
+        ("a.txt", [f"Hello {n}, the movie was great" for n in range(30)], None),
+        ("a.tsv", ["ID-17\tgreat movie", "ID-18\tawful film"], ["great movie", "awful film"]),
+        ("a.csv", ["hated it,neg"], ["hated it"]),
+        ("a.csv", ["text", "one, with a comma", "", '"two"'], ["one, with a comma", "", "two"]),
+    ],
+)
+def test_no_row_is_lost_or_cut(tfidf, model, name, lines, texts):
+    Path(name).write_text("\n".join(lines) + "\n")
+    expected = tfidf("predict", *(f"--text={text}" for text in texts or lines), "--model", model, "--json").records
+    assert tfidf("predict", name, "--model", model, "--json").records == expected
+
+
+def test_columns_given_by_position_or_guessed_are_found_again(tfidf):
+    texts, labels = news()
+    Path("four.tsv").write_text("".join(f"{n}\t{texts[-n]}\t{texts[n]}\t{labels[n]}\n" for n in range(240)))
+    tfidf("train", "four.tsv", "--text-column", 3, "--label-column", 4, "-C", 10, "-o", "m.npz")
+    assert tfidf("evaluate", "four.tsv", "--model", "m.npz", "--json").json["accuracy"] == 1
+    Path("t.csv").write_text(TRAIN.read_text().replace("text,label", "Feedback,Desk", 1))
+    tfidf("train", "t.csv", "-o", "m.npz")
+    Path("new.csv").write_text("Feedback\nOil prices climb as the producers cut supply\n")
+    assert tfidf("predict", "new.csv", "--model", "m.npz").out == "Business\n"
 
 
 def test_columns_named_in_training_are_found_again(tfidf):

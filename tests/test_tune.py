@@ -56,6 +56,26 @@ def test_validation_data_a_metric_and_a_budget(tfidf):
     assert "Did you mean" in tfidf("tune", TRAIN, "--metric", "acuracy", "-o", "m.npz", status=2).err
 
 
+@pytest.mark.parametrize(
+    ("flags", "metric"), [(["--max-size", "9KB"], "accuracy"), (["--threshold", "c1=0.95"], "recall:c1")]
+)
+def test_the_score_is_that_of_the_model_that_is_saved(tfidf, flags, metric):
+    texts, labels = topics(4000, 2, signal=0.05)
+    write_csv("train.csv", texts[:2000], labels[:2000])
+    write_csv("test.csv", texts[2000:], labels[2000:])
+    score = tfidf("tune", "train.csv", *flags, "--metric", metric, "--time-budget", 0, "-o", "m.npz", "--json").json[
+        "score"
+    ]
+    tfidf(
+        "evaluate",
+        "test.csv",
+        "--model",
+        "m.npz",
+        f"--fail-under={metric}={score - 0.06}",
+        f"--fail-over={metric}={score + 0.06}",
+    )
+
+
 def test_max_size_holds_and_reports_its_cost(tfidf):
     blocks = ["--block", "ngram_range: [1, 2]", "--block", "analyzer: char_wb, ngram_range: [2, 4]"]
     assert "Held-out accuracy" in tfidf("train", TRAIN, *blocks, "-C", 10, "--max-size", "30KB", "-o", "m.npz").err

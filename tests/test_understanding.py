@@ -88,6 +88,13 @@ def test_audit_ranks_flipped_labels_first(tfidf):
     assert all(row["text"] == texts[int(row["row"]) - 1] for row in rows)
 
 
+def test_audit_ranks_a_label_mistyped_once_first(tfidf):
+    texts, labels = news()
+    write_csv("t.csv", [*texts, "Striker scores in the cup final"], [*labels, "Sprots"])
+    first = tfidf("audit", "t.csv", "--json").json["suspects"][0]
+    assert (first["row"], first["suggested"]) == (241, "Sports")
+
+
 def test_run_and_tune_write_the_page_too(tfidf):
     Path("c.yaml").write_text(f"data: {{train: {TRAIN}, test: {TEST}}}")
     tfidf("run", "c.yaml", "--html", "run.html")

@@ -15,7 +15,7 @@ from tfidf_cli.artifacts import MAKERS, open_artifact
 from tfidf_cli.corpus.batch import Batch, Texts
 from tfidf_cli.corpus.labels import Labels
 from tfidf_cli.corpus.table import Column, cell_text
-from tfidf_cli.errors import DataError, SettingError
+from tfidf_cli.errors import DataError, SettingError, listing
 from tfidf_cli.features.inputs import Data
 from tfidf_cli.features.store import Features
 from tfidf_cli.features.vectorizer import Vectorizer, columns_read_by
@@ -24,7 +24,8 @@ from tfidf_cli.models.model import Model
 from tfidf_cli.parallel import start_workers
 from tfidf_cli.parallel.workers import Workers
 from tfidf_cli.settings import values
-from tfidf_cli.settings.config import Config
+from tfidf_cli.settings.config import KEYS, Config
+from tfidf_cli.settings.schema import DataSettings
 from tfidf_cli.workflows import evaluation, prediction, stages
 
 Sources = StrPath | Sequence[StrPath] | None
@@ -77,10 +78,10 @@ def tune(data: Sources = None, *, texts: Any = None, labels: LabelColumn = None,
     """Search for the best settings and train with them. Also takes `validation`, `metric` and `time_budget`."""
     from tfidf_cli.workflows import tuning
 
-    search = {name: settings.pop(name) for name in ("metric", "time_budget") if name in settings}
+    metric, budget = settings.pop("metric", None), settings.pop("time_budget", None)
     validation = values.texts(settings.pop("validation", None) or ())
     with _job(data, texts, labels, settings, "train") as job:
-        return tuning.tune(*job, validation, **search).model
+        return tuning.tune(*job, validation, metric, None if budget is None else values.duration(budget)).model
 
 
 def evaluate(
@@ -121,6 +122,10 @@ def _job(
 
         config = read_config(path)
     config = config.updated(**settings)
+    applies = ["data", *(["vectorizer", "classifier"] if split == "train" else [])]
+    idle = [name for name in settings if not any(name in KEYS[section] for section in applies)]
+    if idle := idle + [name for name in settings if name.endswith("_column") and texts is not None]:
+        raise SettingError(f"{listing(idle)} would have no effect in this call.")
     if (data is not None and texts is not None) or (labels is not None and texts is None):
         raise SettingError("Give either data (paths), or texts= with labels=.")
     source: Data = values.texts(getattr(config.data, split, ()) if data is None else data)
@@ -135,11 +140,20 @@ def _job(
 def _in_memory(texts: Texts, labels: LabelColumn, config: Config) -> Batch[Texts]:
     if labels is None:
         return Batch(texts)
-    cells = [list(map(cell_text, each)) if isinstance(each, list | tuple | set) else cell_text(each) for each in labels]
+    if getattr(labels, "ndim", 1) != 1:
+        raise DataError("Give a label, or a list of labels, for each text, not a matrix.")
+    cells = [
+        list(map(cell_text, each)) if isinstance(each, Iterable) and not isinstance(each, str) else cell_text(each)
+        for each in labels
+    ]
     if len(cells) != len(texts):
         raise DataError(f"There are {len(texts):,} texts but {len(cells):,} labels.")
     column = Column.of(cells)
-    return Batch(texts, Labels.parse(column.cells, column.offsets, config.data.label_separator, column.listed))
+    return Batch(
+        texts,
+        Labels.parse(column.cells, column.offsets, config.data.label_separator, column.listed),
+        habit=DataSettings(label_separator=config.data.label_separator),
+    )
 
 
 def _vectorizer(given: Vectorizer | StrPath) -> Vectorizer:

@@ -69,7 +69,8 @@ def decisions(corpora, tuned):
     rows.append(
         [
             "that `audit`'s time",
-            f"{audit.seconds:.1f} s, or {audit.seconds / train.seconds:.1f} `train` runs (cleanlab: {cleanlab.seconds:.1f} s)",
+            f"{audit.seconds:.1f} s, or {audit.seconds / train.seconds:.1f} `train` runs "
+            f"(cleanlab: {cleanlab.seconds:.1f} s)",
         ]
     )
     yield table("Sizes, cut-offs and audits", ["Job", "Result"], rows)

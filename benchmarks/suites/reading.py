@@ -68,7 +68,7 @@ def _write_folders(frame, path):
 
 
 def same_tokens(texts):
-    """A scikit-learn vectorizer with the mended tokens of Devanagari and Thai, by the fastest regular expressions found."""
+    """A scikit-learn vectorizer that finds the mended tokens of Devanagari or Thai by regular expressions."""
     marks = re.escape("".join(c for c in set("".join(texts).lower()) if unicodedata.category(c)[0] == "M"))
     thai = "\u0e01-\u0e30\u0e32\u0e33\u0e40-\u0e46"
     words = re.compile(rf"[^\W{thai}](?:[^\W{thai}]|[{marks}])+|[{thai}][{marks}]*").findall

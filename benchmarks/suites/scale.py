@@ -48,7 +48,8 @@ def run(corpora):
     once(tfidf("train", WORK / "train.npz", "-o", free))
     ratio = objective(MODEL, WORK / "train.npz") / objective(free, WORK / "train.npz")
     yield (
-        f"The larger corpus is {data.stat().st_size / 1e9:.2f} GB and gives {terms:,} terms. Without the cap, the vectorizer is "
+        f"The larger corpus is {data.stat().st_size / 1e9:.2f} GB and gives {terms:,} terms. "
+        "Without the cap, the vectorizer is "
         f"{'byte-identical' if same else 'DIFFERENT'}, and the ratio of the objectives is {ratio:.6f}.\n"
     )
 

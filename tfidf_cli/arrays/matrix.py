@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from tfidf_cli.arrays.lists import Lists
 from tfidf_cli.arrays.ragged import Selection, copy_pieces, gather, join_offsets
 from tfidf_cli.kernels import counting, linear
 from tfidf_cli.kernels.layouts import Rows
-from tfidf_cli.native import FloatGrid, Floats, Ints, Longs
+from tfidf_cli.native import Flags, FloatGrid, Floats, Ints, Longs
 
 NORMS = {"none": counting.NO_NORM, "l1": counting.L1, "l2": counting.L2}
 
@@ -72,6 +73,12 @@ class Matrix(Rows):
         values = np.empty_like(self.values)
         counting.scale_rows(self, factors, NORMS[norm], values)
         return Matrix(values, self.columns, self.offsets)
+
+    def masked(self, kept: Flags, blocks: Sequence[tuple[int, str]]) -> Matrix:
+        """With zeros outside the kept columns, and each block of (width, norm) normalised again."""
+        owners = np.repeat(np.arange(len(blocks)), [width for width, _ in blocks])
+        parts = (self.scaled((kept & (owners == at)).astype(np.float32), norm) for at, (_, norm) in enumerate(blocks))
+        return Matrix(reduce(np.add, (part.values for part in parts)), self.columns, self.offsets)
 
     def squared_norms(self) -> Floats:
         norms = np.empty(len(self), np.float32)

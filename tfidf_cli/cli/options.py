@@ -12,7 +12,7 @@ import click
 
 from tfidf_cli.cli import console
 from tfidf_cli.errors import SettingError
-from tfidf_cli.scoring.gates import failed_gates
+from tfidf_cli.scoring.gates import Limits, failed_gates
 from tfidf_cli.settings import values
 from tfidf_cli.settings.config import FIELDS, KEYS, Config, flag_of
 
@@ -89,9 +89,9 @@ html_option = click.option("--html", type=OutputPath(), help="Also write a repor
 text_option = click.option("--text", "texts", multiple=True, metavar="TEXT", help="A document. Repeat for several.")
 
 
-def merged(limits: Iterable[dict[str, float]]) -> dict[str, float]:
+def merged(limits: Iterable[dict[str, float]]) -> Limits:
     """The values of a repeated LIMIT flag."""
-    return {name: value for limit in limits for name, value in limit.items()}
+    return [pair for limit in limits for pair in limit.items()]
 
 
 def output_option(help: str, required: bool = True) -> Callable[[Any], Any]:
@@ -202,7 +202,7 @@ def command(
     return decorate
 
 
-def _finish(outcome: Outcome, as_json: bool, under: dict[str, float], over: dict[str, float]) -> int:
+def _finish(outcome: Outcome, as_json: bool, under: Limits, over: Limits) -> int:
     if as_json:
         console.print_json(outcome.report)
     elif outcome.view:

@@ -17,6 +17,7 @@ from tfidf_cli.corpus.labels import Labels
 from tfidf_cli.errors import DataError, listing
 from tfidf_cli.native import Floats
 from tfidf_cli.notes import note, plural
+from tfidf_cli.settings.schema import DataSettings
 
 BATCH_BYTES = 2_000_000  # of text; small enough that a batch's tables stay in the processor's cache
 JOINED = ""  # the key in `Texts` of all text columns joined by a space
@@ -33,12 +34,16 @@ class Texts:
     def of(cls, texts: Any, columns: Sequence[str] = (JOINED,)) -> Texts:
         """From Python: an iterable of texts, or a mapping or data frame with one for each column."""
         if hasattr(texts, "columns") or isinstance(texts, Mapping):
-            if missing := [name for name in columns if name and name not in texts]:
-                raise DataError(f"The texts have no column {listing(missing)}, which the vectorizer reads.")
-            own = {name: cls.of(texts[name]).whole for name in (texts if JOINED in columns else columns)}
-            if len({len(column) for column in own.values()}) != 1:
+            # Joining every column would feed the labels to the model.
+            names = {name: name or (next(iter(texts)) if len(list(texts)) == 1 else "text") for name in columns}
+            if missing := [name for name in names.values() if name not in texts]:
+                raise DataError(
+                    f"The texts have no column {listing(missing)}. Pass the one column that holds the text."
+                )
+            found = {key: cls.of(texts[name]).whole for key, name in names.items()}
+            if len({len(column) for column in found.values()}) != 1:
                 raise DataError("The columns of text must be of one length.")
-            return cls({name: own[name] if name else Strings.join(list(own.values()), " ") for name in columns})
+            return cls(found)
         if isinstance(texts, str | bytes):
             raise DataError("Give a list of texts, not a single text.")
         try:
@@ -71,6 +76,7 @@ class Batch(Generic[T]):
     weights: Floats | None = None
     kept: Mapping[str, Strings] = field(default_factory=dict)
     remarks: Counter[str] = field(default_factory=Counter)  # see `Remarks`
+    habit: DataSettings = field(default_factory=DataSettings)  # see `Choice`
 
     @property
     def row_weights(self) -> Floats:
@@ -84,7 +90,9 @@ class Batch(Generic[T]):
             return None if column is None else column[rows]
 
         kept = {name: column[rows] for name, column in self.kept.items()}
-        return Batch(pick(self.content), pick(self.labels), pick(self.ids), pick(self.weights), kept, self.remarks)
+        return Batch(
+            pick(self.content), pick(self.labels), pick(self.ids), pick(self.weights), kept, self.remarks, self.habit
+        )
 
     def remarking(self, remark: str, count: int) -> Batch[T]:
         return replace(self, remarks=self.remarks + Counter({remark: int(count)})) if count else self
@@ -124,6 +132,7 @@ def concatenate(batches: Sequence[Batch[Texts]]) -> Batch[Texts]:
         joined("ids", Strings.concatenate),
         np.concatenate([batch.row_weights for batch in batches]),
         joined("kept", _concatenate_columns),
+        habit=batches[0].habit,
     )
 
 

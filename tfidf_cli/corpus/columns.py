@@ -9,6 +9,7 @@ from tfidf_cli.corpus.header import LABEL_NAMES, NUMBER, TEXT_NAMES, TITLE_NAMES
 from tfidf_cli.corpus.request import Request
 from tfidf_cli.corpus.table import Table
 from tfidf_cli.errors import DataError
+from tfidf_cli.settings.schema import DataSettings
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Choice:
     id: int | None
     weight: int | None
     kept: dict[str, int]
+    habit: DataSettings  # what is worth remembering for later files
     remark: str
 
     @property
@@ -72,7 +74,9 @@ def choose_columns(table: Table, request: Request, source: str) -> Choice:
     if row_id is None:
         row_id = finder.take(finder.named(["id"]))
     if label is None:
-        label = finder.take(finder.habitual([habit.label_column] if habit.label_column else []))
+        label = finder.take(
+            [at for at in finder.habitual([habit.label_column] if habit.label_column else []) if at not in text]
+        )
     if not text and "" in request.columns:
         text = finder.text_by_name()
     if label is None:
@@ -84,6 +88,13 @@ def choose_columns(table: Table, request: Request, source: str) -> Choice:
     if label is None and request.labels == "required":
         raise finder.no_labels()
 
+    if label in text:
+        raise finder.refuse("the text and the labels are the same column", "Positions count from 1.")
+    learnt = DataSettings(
+        text_column=finder.references(text, bool(settings.text_column), TEXT_NAMES + TITLE_NAMES),
+        label_column=next(iter(finder.references([label], bool(settings.label_column), LABEL_NAMES)), None),
+        label_separator=settings.label_separator,
+    )
     label = None if request.labels == "unused" else label
     kept = {
         table.names[at] or f"column_{at + 1}": at for at in (finder.locate(name, "--keep") for name in request.keep)
@@ -91,12 +102,13 @@ def choose_columns(table: Table, request: Request, source: str) -> Choice:
     chosen = f"text from {' + '.join(map(finder.describe, text))}" if text else "text from the blocks' columns"
     chosen += "" if label is None else f", labels from {finder.describe(label)}"
     obvious = table.plain or not guessing or set(map(simplified, table.names)) <= {"text", "label", "id"}
+    obvious = obvious and not table.doubtful
     remark = "" if obvious else f"{source}{f' ({table.form})' if table.form else ''}: {chosen}."
     if table.plain and table.form:
         remark = f"{source}: {table.form}."
     if one_text and any(request.columns):
         remark = f"{source} has one text for each row, so every block of the vectorizer reads that text."
-    return Choice(texts, label, row_id, weight, kept, remark)
+    return Choice(texts, label, row_id, weight, kept, learnt, remark)
 
 
 class _Finder:
@@ -141,10 +153,20 @@ class _Finder:
         return None if name is None else self.locate(name, flag)
 
     def habitual(self, names: Sequence[str]) -> list[int]:
+        if all(name.isdecimal() for name in names):
+            applies = not any(self.names) and all(int(name) <= len(self.names) for name in names)
+            return [int(name) - 1 for name in names if applies]
         found = [self.matches(name) for name in names]
         if any(found) and not all(found):
             raise self.refuse(f"training joined the columns {', '.join(names)}", "Name the text with --text-column.")
         return [each[0] for each in found if each]
+
+    def references(self, positions: Sequence[int | None], given: bool, usual: Sequence[str]) -> tuple[str, ...]:
+        """Names, or failing that positions, for columns that another file could not be trusted to suggest."""
+        known = [at for at in positions if at is not None]
+        if not given and all(self.names[at] in ("", *usual) for at in known):
+            return ()
+        return tuple(self.table.names[at] or str(at + 1) for at in known)
 
     def named(self, names: Sequence[str]) -> list[int]:
         return [at for at, name in enumerate(self.names) if name in names and at not in self.taken]
@@ -165,11 +187,12 @@ class _Finder:
         bodies, titles = self.named(["text"]) or self.named(TEXT_NAMES), self.named(TITLE_NAMES)
         if len(bodies) > 1:
             raise self.unclear_text()
-        if not bodies and any(
-            shape.wordy and not shape.recurs and shape.position not in titles for shape in self.shapes()
-        ):
-            return []  # a title beside prose under an unknown name
-        text = sorted(bodies + titles[:1])
+        text, shapes = sorted(bodies + titles[:1]), self.shapes()
+        has_rival = any(shape.wordy and not shape.recurs and shape.position not in text for shape in shapes)
+        if has_rival and not any(shape.position in bodies and not shape.numeric for shape in shapes):
+            if text:  # a title alone, or a usual name over numbers or gaps, beside prose under another name
+                raise self.unclear_text()
+            return []
         self.taken.update(text)
         return text
 

@@ -14,11 +14,11 @@ import numpy as np
 from tfidf_cli.arrays.strings import Strings
 from tfidf_cli.corpus.chunks import Chunk
 from tfidf_cli.corpus.dialect import Dialect, Reading
-from tfidf_cli.corpus.header import find_header, is_blank
+from tfidf_cli.corpus.header import describe_header, find_header, is_blank, usual_name_count
+from tfidf_cli.corpus.request import Request
 from tfidf_cli.corpus.stream import Stream
 from tfidf_cli.corpus.table import Cells, Column, Piece, Table
 from tfidf_cli.errors import DataError
-from tfidf_cli.settings.schema import DataSettings
 
 
 @dataclass(frozen=True)
@@ -27,15 +27,20 @@ class Layout:
     names: list[str]
 
 
-def read_delimited(stream: Stream, reading: Reading, settings: DataSettings) -> Table:
-    header = find_header(reading.rows, reading.width, settings)
+def read_delimited(stream: Stream, reading: Reading, request: Request) -> Table:
+    header = find_header(reading.rows, reading.width, request, stream.name)
     names = [""] * reading.width if header is None else [cell.strip() for cell in reading.rows[header]]
     skipped = 0 if header is None else header + 1
     sample = [row for row in reading.rows[skipped:] if len(row) == len(names) and not is_blank(row)]
-    form = f"{reading.dialect if len(names) > 1 else 'one column'}, {'no' if header is None else 'with a'} header"
+    form = (
+        f"{reading.dialect if len(names) > 1 else 'one column'}, {describe_header(None if header is None else names)}"
+    )
     if titles := sum(not is_blank(row) for row in reading.rows[: header or 0]):
         form += f" below {titles} title line{'s' * (titles > 1)}"
-    return Table(names, sample, _pieces(reading.chunks(stream), Layout(reading.dialect, names), skipped), form)
+    doubtful = titles or (not reading.dialect.quoted and not request.settings.quoting)
+    doubtful = doubtful or (header is not None and request.settings.header is None and not usual_name_count(names))
+    pieces = _pieces(reading.chunks(stream), Layout(reading.dialect, names), skipped)
+    return Table(names, sample, pieces, form, doubtful=bool(doubtful))
 
 
 def _pieces(chunks: Iterator[Chunk], layout: Layout, skipped: int) -> Iterator[Piece]:
@@ -51,6 +56,14 @@ def _pieces(chunks: Iterator[Chunk], layout: Layout, skipped: int) -> Iterator[P
 
 
 def _parse(chunk: Chunk, layout: Layout, wanted: Sequence[int]) -> Cells:
+    columns = None if layout.dialect.spaced else _arrow_columns(chunk, layout)
+    if columns is None:
+        rows = list(_checked_rows(chunk, layout))
+        columns = [Strings.of(row[position] for row in rows) for position in range(len(layout.names))]
+    return _tidied(columns, layout.names, chunk.name, wanted)
+
+
+def _arrow_columns(chunk: Chunk, layout: Layout) -> list[Strings] | None:
     import pyarrow as pa
     from pyarrow import csv
 
@@ -67,11 +80,9 @@ def _parse(chunk: Chunk, layout: Layout, wanted: Sequence[int]) -> Cells:
             ),
             csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.large_string())),
         )
-        columns = [Strings.from_arrow(column.chunk(0)) for column in table.combine_chunks().columns]
     except pa.ArrowInvalid:
-        rows = list(_checked_rows(chunk, layout))
-        columns = [Strings.of(row[position] for row in rows) for position in range(len(keys))]
-    return _tidied(columns, layout.names, chunk.name, wanted)
+        return None
+    return [Strings.from_arrow(column.chunk(0)) for column in table.combine_chunks().columns]
 
 
 def _checked_rows(chunk: Chunk, layout: Layout) -> Iterator[list[str]]:

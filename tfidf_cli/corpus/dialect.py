@@ -16,7 +16,7 @@ from tfidf_cli.corpus.chunks import Chunk, QuoteError, line_chunks, newline_of, 
 from tfidf_cli.corpus.header import TITLE_ROWS, is_blank, usual_name_count
 from tfidf_cli.corpus.stream import Stream, decode
 from tfidf_cli.corpus.table import LONGEST_DOCUMENT, SAMPLE_ROWS, TOO_LONG
-from tfidf_cli.errors import DataError
+from tfidf_cli.errors import DataError, listing
 from tfidf_cli.settings.schema import DataSettings
 
 DELIMITERS = {"\t": "tab", ",": "comma", ";": "semicolon", "|": "bar"}
@@ -26,6 +26,7 @@ DELIMITERS = {"\t": "tab", ",": "comma", ";": "semicolon", "|": "bar"}
 class Dialect:
     delimiter: str
     quoted: bool
+    spaced: bool = False  # a space may stand between a delimiter and an opening quote
 
     def __str__(self) -> str:
         return f"{DELIMITERS.get(self.delimiter, repr(self.delimiter))}-separated" + (
@@ -35,7 +36,9 @@ class Dialect:
     def reader(self, text: str) -> Any:
         csv.field_size_limit(max(csv.field_size_limit(), 2 * LONGEST_DOCUMENT))
         quoting: Any = csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE
-        return csv.reader(io.StringIO(text, newline=""), delimiter=self.delimiter, quoting=quoting)
+        return csv.reader(
+            io.StringIO(text, newline=""), delimiter=self.delimiter, quoting=quoting, skipinitialspace=self.spaced
+        )
 
 
 @dataclass(frozen=True)
@@ -110,7 +113,20 @@ def read_sample(
             Reading.of(text, Dialect(quoted.dialect.delimiter, ways[-1]), cut_short),
             not settings.quoting,
         )
-    best = max(tables, key=lambda reading: (reading.named, reading.consistency))
+    best = max(tables, key=lambda reading: (reading.named, reading.consistency, reading.dialect.delimiter == "\t"))
+    rivals = {each.dialect.delimiter for each in tables if (each.named, each.consistency) == (best.named, 1)}
+    if len(rivals - {settings.label_separator}) > 1 and "\t" not in rivals and not best.named:
+        raise DataError(
+            f"{stream.name}: every row splits evenly at each of {listing(sorted(rivals))}. Pass --delimiter."
+        )
+    if (
+        best.dialect.delimiter != "\t"
+        and ways[0]
+        and any(cell.startswith(' "') for row in best.rows for cell in row[1:])
+    ):
+        spaced = Reading.of(text, Dialect(best.dialect.delimiter, True, spaced=True), cut_short)
+        if spaced.consistency == 1 and all(cell[:1] in " " for cell in best.rows[-1][1:2]):
+            return spaced
     twins = [reading for reading in readings if reading.dialect.delimiter == best.dialect.delimiter]
     return _choose_quoting(stream, twins[0], twins[-1], may_drop_quoting=not settings.quoting)
 
@@ -118,7 +134,7 @@ def read_sample(
 def _choose_quoting(stream: Stream, quoted: Reading, bare: Reading, may_drop_quoting: bool) -> Reading:
     """Quotes enclose cells unless that is illegal somewhere and the rows are regular without it.
 
-    Comma-separated files are nearly always quoted, so there a quote that runs over lines is an error instead.
+    It is an error instead where many cells are quoted, or a quote runs over lines in a comma-separated file.
     """
     delimiter = quoted.dialect.delimiter
     if not quoted.dialect.quoted or not may_drop_quoting or bare.consistency < 1:
@@ -133,7 +149,9 @@ def _choose_quoting(stream: Stream, quoted: Reading, bare: Reading, may_drop_quo
                 regular, odd_line = _tabs_and_quotes(chunk, bare.width)
                 unbalanced |= odd_line is not None
     except QuoteError as error:
-        if error.on_one_line or delimiter == "\t":
+        enclosed = sum(any(cell.startswith('"') for cell in row) for row in bare.rows)
+        is_mostly_bare = enclosed < max(3, len(bare.rows) / 3)
+        if is_mostly_bare and (error.on_one_line or delimiter == "\t"):
             return bare
         raise
     if regular and unbalanced:  # stray quotes happen to pair up, and would merge the rows between them

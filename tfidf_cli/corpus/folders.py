@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from tfidf_cli.corpus.stream import decode
+from tfidf_cli.corpus.stream import COMPRESSIONS, decode
 from tfidf_cli.corpus.table import LONGEST_DOCUMENT, TOO_LONG, Table, pieces_of_rows
 from tfidf_cli.errors import DataError, listing
 from tfidf_cli.notes import plural
@@ -30,6 +30,8 @@ def data_files(folder: str) -> list[str]:
         except (ValueError, LookupError, TypeError):
             raise DataError(f"{root / 'state.json'} is damaged. Save the data set again.") from None
     files = [entry for entry in entries if entry.is_file() and DATA_FILE.fullmatch(entry.name)]
+    if files and sum(entry.is_dir() for entry in entries) > 1:
+        raise DataError(f"{folder} holds both folders and {files[0].name}. Name the data files, or move them out.")
     candidates = files or [entry for entry in entries if entry.is_dir()]
     splits = {found[1].lower() for entry in candidates if (found := SPLIT_NAME.search(entry.name))}
     # Classes may be called "train" and "test" too, but then there are others beside them.
@@ -72,7 +74,11 @@ def _relative(file: Path, root: Path) -> str:
 def _read(file: Path, encoding: str) -> str:
     if file.stat().st_size > LONGEST_DOCUMENT:
         raise DataError(f"{file}: {TOO_LONG}. Move it out of the folder.")
+    if DATA_FILE.fullmatch(file.name):
+        raise DataError(f"{file} is a data file, not one document. Name such files themselves, or their own folder.")
     data = file.read_bytes()
+    if data.startswith(tuple(COMPRESSIONS)):
+        raise DataError(f"{file} is compressed. Unpack the documents in the folder.")
     try:
         return (decode(data, str(file)) if encoding == "utf-8" else data.decode(encoding)).removeprefix("\ufeff")
     except UnicodeError:

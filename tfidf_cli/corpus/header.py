@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from tfidf_cli.settings.schema import DataSettings
+from tfidf_cli.corpus.request import Request
+from tfidf_cli.errors import DataError
 
 TITLE_ROWS = 12  # how far down a header is looked for
 TEXT_NAMES = (
@@ -36,38 +37,54 @@ def is_blank(row: Sequence[str]) -> bool:
     return not any(cell.strip() for cell in row)
 
 
-def find_header(rows: Sequence[Sequence[str]], width: int, settings: DataSettings) -> int | None:
+def find_header(rows: Sequence[Sequence[str]], width: int, request: Request, source: str) -> int | None:
     """The position of the header among these rows. Rows above it are a title."""
-    filled = [at for at, row in enumerate(rows) if not is_blank(row)]
+    settings, filled = request.settings, [at for at, row in enumerate(rows) if not is_blank(row)]
     if settings.header is False or not filled:
         return None
     asked = [*settings.text_column, settings.label_column, settings.id_column, settings.weight_column]
+    asked += [*request.habit.text_column, *request.columns, *request.keep]
     asked_names = {simplified(name) for name in asked if name and not name.isdecimal()}
     for at in filled[:TITLE_ROWS]:
         row = rows[at]
-        is_title = len(row) != width or (width > 1 and sum(bool(cell.strip()) for cell in row) == 1)
-        named = asked_names & set(map(simplified, row)) or usual_name_count(row) > 1
-        if named and len(row) == width:
+        if len(row) == width and (asked_names & set(map(simplified, row)) or usual_name_count(row) > 1):
             return at
-        if not is_title:
-            below = [rows[later] for later in filled if later > at]
-            if settings.header or not _is_data(row, below):
+        if len(row) == width and (width == 1 or sum(bool(cell.strip()) for cell in row) > 1):  # not a title
+            below = [rows[later] for later in filled if later > at and len(rows[later]) == width]
+            if settings.header or _is_header([cell.strip() for cell in row], below, source):
                 return at
             break
     return filled[0] if settings.header else None
+
+
+def describe_header(row: Sequence[str] | None) -> str:
+    if row is None:
+        return "no header; --header if there is one"
+    return "with a header" if usual_name_count(row) else "row 1 taken for a header; --no-header if it is data"
 
 
 def _is_prose(cell: str) -> bool:
     return len(cell) > 60 or len(cell.split()) > 4
 
 
-def _is_data(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    cells = [cell.strip() for cell in row]
-    if len(cells) == 1:
-        return not usual_name_count(cells)
-    if cells == list(map(str, range(len(cells)))):  # what pandas writes for columns without names
-        return False
-    recurs = any(cell and cell == other.strip() for lower in below for cell, other in zip(cells, lower, strict=False))
-    if recurs or any(NUMBER.fullmatch(cell) for cell in cells):
+def _is_header(cells: Sequence[str], below: Sequence[Sequence[str]], source: str) -> bool:
+    """Data has a number or a value that recurs. A header has a usual name, or is unlike what is below it."""
+    if len(cells) > 1 and list(cells) == list(map(str, range(len(cells)))):  # as pandas writes unnamed columns
         return True
-    return not usual_name_count(cells) and any(_is_prose(cell) or len(cell.split()) > 2 for cell in cells)
+    columns = [[row[at].strip() for row in below if row[at].strip()] for at in range(len(cells))]
+    if len(cells) == 1 and usual_name_count(cells):
+        return True
+    if any(NUMBER.fullmatch(cell) or cell in column for cell, column in zip(cells, columns, strict=True)):
+        return False
+    if usual_name_count(cells) or any(len(cell) > 60 for cell in cells):
+        return bool(usual_name_count(cells))
+    is_unlike = any(_is_unlike(cell, column) for cell, column in zip(cells, columns, strict=True) if column)
+    if is_unlike and len(cells) == 1 and len(cells[0].split()) <= 2:
+        raise DataError(f"{source}: {cells[0]!r} may be a column's name or a document. Pass --header or --no-header.")
+    return is_unlike and len(cells) > 1
+
+
+def _is_unlike(cell: str, column: Sequence[str]) -> bool:
+    is_name_over_prose = len(cell.split()) <= 2 and 3 * len(cell) * len(column) <= sum(map(len, column))
+    is_categorical = len(column) >= 4 and len(set(column)) <= len(column) / 2 and not _is_prose(column[0])
+    return is_name_over_prose or is_categorical or all(map(NUMBER.fullmatch, column))

@@ -16,5 +16,5 @@ class Request:
     labels: Need = "required"
     columns: tuple[str, ...] = ("",)  # the text of each block: a column, or "" for the joined text
     keep: tuple[str, ...] = ()
-    habit: DataSettings = field(default_factory=DataSettings)  # columns named in training, used where they exist
+    habit: DataSettings = field(default_factory=DataSettings)  # columns from training, used where they exist
     live: bool = False  # answer a pipe's lines as they arrive

@@ -17,6 +17,7 @@ from tfidf_cli.corpus.batch import Batch, Part, Texts
 from tfidf_cli.corpus.columns import Choice, choose_columns
 from tfidf_cli.corpus.delimited import read_delimited
 from tfidf_cli.corpus.dialect import Reading, read_sample
+from tfidf_cli.corpus.header import TITLE_ROWS, usual_name_count
 from tfidf_cli.corpus.labels import Labels
 from tfidf_cli.corpus.request import Request
 from tfidf_cli.corpus.stream import Stream
@@ -67,13 +68,13 @@ def _open_table(source: str, request: Request) -> Table:
     if kind == "xlsx":
         from tfidf_cli.corpus.workbook import read_workbook
 
-        return read_workbook(stream, settings)
+        return read_workbook(stream, request)
     if kind in ("json", "jsonl"):
         return json_records.read_json(stream)
     if kind not in ("lines", "fasttext"):
         reading = read_sample(stream, settings, {"csv": ",", "tsv": "\t"}.get(kind or ""), may_be_prose=not kind)
         if reading and (kind or _is_no_prose(reading, request)):
-            return read_delimited(stream, reading, settings)
+            return read_delimited(stream, reading, request)
     return lines.read_lines(stream, labelled=kind == "fasttext")
 
 
@@ -97,10 +98,17 @@ def _guess_format(stream: Stream, request: Request) -> str | None:
 
 
 def _is_no_prose(reading: Reading, request: Request) -> bool:
-    """A few lines of prose can hold the same number of commas by chance."""
-    if reading.named or request.labels == "required" or request.settings.text_column or request.settings.label_column:
+    """Lines of prose can hold the same number of commas by chance, so they need labels or a header too."""
+    if request.labels == "required" or request.settings.text_column or request.settings.label_column:
         return True
-    return reading.consistency > 0.98 and (reading.dialect.delimiter == "\t" or len(reading.rows) >= 20)
+    rows = [row for row in reading.rows if len(row) == reading.width]
+    if any(usual_name_count(row) > 1 for row in rows[:TITLE_ROWS]):
+        return True
+    has_labels = any(
+        20 <= len(cells) >= 3 * len(set(cells)) and " " not in "".join(cells) for cells in zip(*rows, strict=True)
+    )
+    has_header = len(rows) > 1 and usual_name_count(reading.rows[0]) and " " not in "".join(reading.rows[0])
+    return reading.consistency > 0.98 and bool(reading.dialect.delimiter == "\t" or has_labels or has_header)
 
 
 def _batch(piece: Piece, choice: Choice, request: Request, source: str, remark: str) -> Batch[Texts]:
@@ -127,6 +135,7 @@ def _batch(piece: Piece, choice: Choice, request: Request, source: str, remark: 
         None if choice.weight is None else _weights(columns[choice.weight].text(), source),
         {name: columns[at].text() for name, at in choice.kept.items()},
         Counter([remark] if remark else []) + cells.remarks,
+        choice.habit,
     )
     empty = np.all([column.strip().lengths == 0 for column in texts.columns.values()], axis=0)
     return batch.remarking(f"{source}: {{rows}} with empty text, read as empty documents.", empty.sum())

@@ -58,6 +58,7 @@ class Table:
     sample: list[list[str]]
     pieces: Iterable[Piece]
     form: str = ""  # how the source was understood, where that was a guess
+    doubtful: bool = False  # the form is worth a note even if the columns are obvious
     plain: bool = False  # the format itself says what the columns are
 
 
@@ -80,6 +81,6 @@ def cells_of_rows(rows: Sequence[Sequence[Any]], wanted: Sequence[int]) -> Cells
 
 def cell_text(value: Any) -> str:
     """A typed cell as a person sees it. Whole numbers are often stored as floats, and gaps as NaN."""
-    if value is None or value != value:
+    if value is None or (str(value) in ("nan", "<NA>", "NaT") and not isinstance(value, str)):
         return ""
     return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)

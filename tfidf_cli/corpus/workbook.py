@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from python_calamine import CalamineError, CalamineWorkbook
 
-from tfidf_cli.corpus.header import find_header, is_blank
+from tfidf_cli.corpus.header import describe_header, find_header, is_blank, usual_name_count
+from tfidf_cli.corpus.request import Request
 from tfidf_cli.corpus.stream import Stream
 from tfidf_cli.corpus.table import SAMPLE_ROWS, Table, cell_text, pieces_of_rows
 from tfidf_cli.errors import DataError, listing
-from tfidf_cli.settings.schema import DataSettings
 
 
-def read_workbook(stream: Stream, settings: DataSettings) -> Table:
+def read_workbook(stream: Stream, request: Request) -> Table:
+    settings = request.settings
     try:
         workbook = CalamineWorkbook.from_filelike(stream.seekable())
         if settings.sheet and settings.sheet not in workbook.sheet_names:
@@ -20,7 +21,9 @@ def read_workbook(stream: Stream, settings: DataSettings) -> Table:
         sheets = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in chosen)
         filled = [sheet for sheet in sheets if sheet.height]
     except CalamineError as error:
-        raise DataError(f"{stream.name} cannot be read as a workbook ({error}). Save it as .xlsx or CSV.") from None
+        raise DataError(
+            f"{stream.name} cannot be read as a workbook ({error}). Save it as .xlsx, or unzip it."
+        ) from None
     if not filled:
         return Table([], [], [])
     if len(filled) > 1:
@@ -29,8 +32,14 @@ def read_workbook(stream: Stream, settings: DataSettings) -> Table:
         )
     rows = [[cell if type(cell) is str else cell_text(cell) for cell in row] for row in filled[0].to_python()]
     width = len(rows[0])
-    header = find_header(rows[:SAMPLE_ROWS], width, settings)
+    header = find_header(rows[:SAMPLE_ROWS], width, request, stream.name)
     names = [""] * width if header is None else [cell.strip() for cell in rows[header]]
     rows = [row for row in rows[0 if header is None else header + 1 :] if width == 1 or not is_blank(row)]
-    form = f"sheet {filled[0].name!r}, {'no' if header is None else 'with a'} header"
-    return Table(names, rows[:SAMPLE_ROWS], pieces_of_rows(rows), form)
+    form = f"sheet {filled[0].name!r}, {describe_header(None if header is None else names)}"
+    return Table(
+        names,
+        rows[:SAMPLE_ROWS],
+        pieces_of_rows(rows),
+        form,
+        doubtful=header is not None and not usual_name_count(names),
+    )

@@ -81,12 +81,12 @@ class Block:
 
     def term_frequencies(self, counts: Matrix, lengths: Longs) -> Matrix:
         """`lengths` has the tokens in each document."""
-        values, kind = counts.values, self.settings.tf
+        values: Any = counts.values
+        kind = self.settings.tf
         if kind == "relative":
-            values = values / np.repeat(lengths.astype(np.float32), counts.lengths)
+            values = np.divide(values, np.repeat(lengths, counts.lengths), dtype=np.float32)
         elif kind == "log":
-            values = np.log(values)
-            values += 1
+            values = np.add(np.log(values), 1, dtype=np.float32)
         elif kind == "binary":
             values = np.ones_like(values)
         return Matrix(values, counts.columns, counts.offsets)

@@ -38,19 +38,19 @@ class Census:
     positions: list[int]
     mended: list[bool]
     remarks: Counter[str]
+    habit: DataSettings
 
     @classmethod
     def of(cls, batch: Batch[Sequence[Tokens]]) -> Census:
         blocks = batch.content
         distinct, positions = ([len(each.distinct) for each in blocks], [len(each.units.items) for each in blocks])
-        return cls(len(blocks[0]), distinct, positions, [each.mended for each in blocks], batch.remarks)
+        return cls(len(blocks[0]), distinct, positions, [each.mended for each in blocks], batch.remarks, batch.habit)
 
 
 def fit(
     workers: Workers,
     parts: Iterable[Handle],
     blocks: Sequence[VectorizerSettings],
-    data: DataSettings | None = None,
     labelled_only: bool = False,
 ) -> tuple[Vectorizer, list[Handle]]:
     """The vectorizer, and the batches as tokens, since a pipe cannot be read twice."""
@@ -61,7 +61,7 @@ def fit(
     if not sum(census.rows for census in censuses):
         raise no_rows(labelled_only)
     fitted = tuple(_fit_block(workers, batches, censuses, at, settings) for at, settings in enumerate(blocks))
-    return Vectorizer.new(fitted, data or DataSettings()), batches
+    return Vectorizer(fitted, censuses[0].habit), batches
 
 
 def vectorize_all(

@@ -86,7 +86,9 @@ def _parts(source: str, request: Request, expected: Expected | None) -> Iterator
             raise DataError(f"{source} has no labels. Run `tfidf transform` again with --label-column.")
         if request.settings.label_separator and not archive.header["label_lists"]:
             raise DataError(f"The labels in {source} are not split. Pass --label-separator to `tfidf transform`.")
+        names_columns = request.settings.text_column or request.settings.label_column or request.settings.weight_column
         for batch in read_features(archive, expected.width):
+            batch = batch.remarking(f"{source} holds features, whose columns `transform` chose.", bool(names_columns))
             yield partial(given, batch)
 
 

@@ -41,12 +41,6 @@ class Vectorizer:
     unicode_version: str = unicodedata.unidata_version
     origin: str = "the vectorizer"  # for messages
 
-    @classmethod
-    def new(cls, blocks: tuple[Block, ...], data: DataSettings) -> Vectorizer:
-        """Remember columns that were given by name. A position says nothing about another file."""
-        text = () if any(name.isdecimal() for name in data.text_column) else data.text_column
-        return cls(blocks, DataSettings(text_column=text)).remembering_labels(data)
-
     def remembering_labels(self, data: DataSettings) -> Vectorizer:
         label = (
             data.label_column if data.label_column and not data.label_column.isdecimal() else self.habit.label_column
@@ -61,6 +55,10 @@ class Vectorizer:
     @property
     def widths(self) -> list[int]:
         return [block.width for block in self.blocks]
+
+    @property
+    def block_norms(self) -> list[tuple[int, str]]:
+        return [(block.width, block.settings.norm) for block in self.blocks]
 
     @property
     def width(self) -> int:
@@ -98,14 +96,7 @@ class Vectorizer:
 
     def subset_rows(self, rows: Matrix, kept: Flags) -> Matrix:
         """What `subset(kept)` would give for the texts that gave these rows."""
-        owner = np.repeat(np.arange(len(self.blocks)), self.widths)
-        masks = [kept & (owner == at) for at in range(len(self.blocks))]
-        widths = [int(mask.sum()) for mask in masks]
-        parts = [
-            rows.renumbered(new_numbers(mask)).scaled(np.ones(width, np.float32), block.settings.norm)
-            for block, mask, width in zip(self.blocks, masks, widths, strict=True)
-        ]
-        return Matrix.side_by_side(parts, widths)
+        return rows.masked(kept, self.block_norms).renumbered(new_numbers(kept))
 
     @cached_property
     def _saved_blocks(self) -> tuple[list[dict[str, Any]], dict[str, Any]]:

@@ -14,9 +14,11 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 from tfidf_cli.arrays.lists import Lists
 from tfidf_cli.arrays.matrix import Matrix
 from tfidf_cli.corpus.batch import Batch, Texts
+from tfidf_cli.corpus.table import cell_text
 from tfidf_cli.features.fitting import vectorize_all
 from tfidf_cli.features.vectorizer import columns_read_by
 from tfidf_cli.models.examples import Examples, Shard, check_classes
+from tfidf_cli.models.support import Support
 from tfidf_cli.models.training import fit_classifier
 from tfidf_cli.parallel.workers import Workers
 from tfidf_cli.scoring.predictions import Predictions
@@ -78,7 +80,11 @@ class LinearClassifier(ClassifierMixin, _ClassifierParameters):  # type: ignore[
     """Logistic regression, a linear SVM or naive Bayes on any matrix. The parameters are the classifier settings."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        settings = Config().updated(**self.get_params()).classifier
+        given = {
+            name: {cell_text(label): each for label, each in value.items()} if isinstance(value, dict) else value
+            for name, value in self.get_params().items()
+        }
+        settings = Config().updated(**given).classifier
         X, y = validate_data(self, X, y, accept_sparse="csr")
         if settings.classifier == "nb":
             check_non_negative(X, "naive Bayes")
@@ -88,16 +94,17 @@ class LinearClassifier(ClassifierMixin, _ClassifierParameters):  # type: ignore[
         check_consistent_length(y, weights)
         if weights.ndim != 1 or not (weights >= 0).all():
             raise ValueError("sample_weight must hold one number from 0 up for each row.")
-        names = list(map(str, self.classes_))
+        names = list(map(cell_text, self.classes_.tolist()))
         check_classes(names, len(y), multi_label=False)
         shard = Shard(_rows(X), Lists.singletons(places), weights)
-        self.linear_, self.decision_ = fit_classifier(
-            Examples.in_memory(shard, names, False, X.shape[1], Workers()), settings
-        )
+        examples = Examples.in_memory(shard, names, False, X.shape[1], Workers())
+        examples = dataclasses.replace(examples, support=Support.guess(shard.rows, examples.width))
+        self.linear_, self.decision_ = fit_classifier(examples, settings)
         return self
 
     @property
     def coef_(self) -> np.ndarray:
+        """With `term_weights`, these multiply the rows after they are scaled and normalised again."""
         return self.linear_.weights.T
 
     @property

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +12,6 @@ from tfidf_cli.models.decision import Decision
 from tfidf_cli.models.held_out import HeldOut
 from tfidf_cli.models.problem import place_of
 from tfidf_cli.native import Flags, Floats, Longs
-from tfidf_cli.notes import note
 from tfidf_cli.scoring.statistics import lower_bound
 from tfidf_cli.settings.config import flag_of
 from tfidf_cli.settings.schema import ClassifierSettings
@@ -33,7 +33,11 @@ def check_targets(settings: ClassifierSettings, classes: list[str], multi_label:
 
 
 def with_cutoffs(
-    decision: Decision, held: HeldOut | None, settings: ClassifierSettings, classes: list[str]
+    decision: Decision,
+    held: HeldOut | None,
+    settings: ClassifierSettings,
+    classes: list[str],
+    note: Callable[[str], None],
 ) -> Decision:
     for name in ONE_SIDED:
         for label, value in (getattr(settings, name) or {}).items():

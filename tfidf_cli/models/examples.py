@@ -16,6 +16,7 @@ from tfidf_cli.arrays.matrix import Matrix
 from tfidf_cli.arrays.ragged import scramble, split_positions
 from tfidf_cli.corpus.batch import Batch
 from tfidf_cli.errors import DataError, listing, no_rows
+from tfidf_cli.models.support import Support
 from tfidf_cli.native import Floats, Ints, Longs
 from tfidf_cli.notes import warn
 from tfidf_cli.parallel.workers import Handle, Workers, drain
@@ -50,8 +51,9 @@ class Shard:
         )
 
     def digests(self) -> Longs:
-        """Equal for rows with the same terms. Rows without any are not taken for duplicates."""
-        return np.where(self.rows.lengths > 0, self.rows.pattern.set_hashes(), np.arange(len(self)))
+        """Equal for equal rows. Rows without any term are not taken for duplicates."""
+        entries = Lists(self.rows.values.view(np.int32) ^ self.rows.columns, self.rows.offsets)
+        return np.where(self.rows.lengths > 0, entries.set_hashes(), np.arange(len(self)))
 
 
 Portion = tuple[Shard, Ints | None]  # a shard, and the fold of each of its rows
@@ -66,6 +68,7 @@ class Examples:
     width: int
     rows: int
     entries: int
+    support: Support | None = None
     folds: list[Handle] | None = None
     held_out: int | None = None  # the fold that training must not see
 
@@ -91,8 +94,8 @@ class Examples:
         shards, _ = self.workers.keep(_replace_rows, self.shards, function, *shared)
         return replace(self, shards=shards, width=self.width if width is None else width)
 
-    def folded(self, count: int, seed: int) -> Examples:
-        return replace(self, folds=self.workers.keep(_fold, self.shards, count, seed)[0])
+    def folded(self, count: int, seed: int, every_row: bool = False) -> Examples:
+        return replace(self, folds=self.workers.keep(_fold, self.shards, count, seed, every_row)[0])
 
     def without(self, fold: int) -> Examples:
         return replace(self, held_out=fold)
@@ -109,8 +112,9 @@ def _replace_rows(shard: Shard, function: Callable[..., Matrix], *shared: Any) -
     return replace(shard, rows=function(shard.rows, *shared))
 
 
-def _fold(shard: Shard, count: int, seed: int) -> Ints:
-    return assign_folds(shard.digests(), shard.labels, count, seed)
+def _fold(shard: Shard, count: int, seed: int, every_row: bool) -> Ints:
+    folds = assign_folds(shard.digests(), shard.labels, count, seed)
+    return np.maximum(folds, 0) if every_row else folds
 
 
 @dataclass(frozen=True)
@@ -162,9 +166,9 @@ def check_classes(classes: Sequence[str], rows: int, multi_label: bool) -> None:
         )
     spellings = defaultdict(list)
     for name in classes:
-        spellings[unicodedata.normalize("NFC", name).casefold()].append(name)
+        spellings[unicodedata.normalize("NFKC", name).casefold().removesuffix(".0").rstrip(".")].append(name)
     if twins := [name for names in spellings.values() if len(names) > 1 for name in names]:
-        warn(f"Labels that differ only in case or accent encoding stay separate classes: {listing(twins)}.")
+        warn(f"Labels that differ only in case or spelling stay separate classes: {listing(twins)}.")
 
 
 def check_not_lists(classes: Sequence[str]) -> None:

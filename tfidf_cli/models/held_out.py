@@ -10,6 +10,7 @@ import numpy as np
 from tfidf_cli.arrays.lists import Lists
 from tfidf_cli.arrays.matrix import Matrix
 from tfidf_cli.models.examples import Examples, Portion
+from tfidf_cli.models.support import Support
 from tfidf_cli.native import Flags, FloatGrid, Floats, Longs
 
 Scorer = Callable[[Matrix], FloatGrid]
@@ -38,25 +39,28 @@ class HeldOut:
 
 def score_fold(examples: Examples, scorer: Scorer) -> HeldOut:
     """Score the fold that these examples hold out."""
-    return HeldOut.concatenate(list(examples.workers.map(_score, examples.portions, examples.held_out, scorer)))
+    return HeldOut.concatenate(
+        list(examples.workers.map(_score, examples.portions, examples.held_out, scorer, examples.support))
+    )
 
 
-def _score(portion: Portion, fold: int, scorer: Scorer) -> HeldOut:
+def _score(portion: Portion, fold: int, scorer: Scorer, support: Support | None) -> HeldOut:
     whole, folds = portion
     positions = np.flatnonzero((folds == fold) & (whole.weights > 0))
     shard = whole[positions]
-    return HeldOut(scorer(shard.rows), shard.labels, shard.weights, shard.rows.lengths == 0, positions)
+    rows = support.as_new(shard.rows) if support else shard.rows
+    return HeldOut(scorer(rows), shard.labels, shard.weights, rows.squared_norms() == 0, positions)
 
 
 def cross_score(
     examples: Examples, fit: Callable[[Examples], Scorer], seed: int, folds: int = 5, every_row: bool = False
 ) -> HeldOut:
-    """Score as many folds as it takes to have enough rows, or all of them."""
+    """Score as many folds as it takes to have enough rows, or every row, even a class's only one."""
     enough = min(ENOUGH_ROWS, ENOUGH_SCORES // len(examples.classes))
     if not every_row:
         folds = max(folds, examples.rows // (2 * enough))
     used = folds if every_row else min(folds, -(-enough * folds // examples.rows))
-    folded = examples.folded(folds, seed)
+    folded = examples.folded(folds, seed, every_row)
 
     def score(fold: int) -> HeldOut:
         return score_fold(folded.without(fold), fit(folded.without(fold)))

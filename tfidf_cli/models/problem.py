@@ -7,6 +7,7 @@ classes share one column of weights. The SVM and multi-label models treat each c
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -33,14 +34,19 @@ class Balance:
         *_, total = sums = np.sum(list(examples.map(_masses, len(examples.classes))), axis=0)
         if not total:
             raise DataError("Every row has the weight 0. Check --weight-column.")
-        masses, weights = sums[:-1], np.ones(len(examples.classes))
-        if settings.class_weight == "balanced":
-            fair_share = np.maximum(total - masses, 1e-9) if examples.multi_label else total / len(masses)
-            np.divide(fair_share, masses, out=weights, where=masses > 0)
-        elif isinstance(settings.class_weight, dict):
-            for name, weight in settings.class_weight.items():
-                weights[place_of(name, examples.classes, "--class-weight")] = weight
-        return cls(masses, float(total), weights)
+        masses = sums[:-1]
+        fair_share = np.maximum(total - masses, 1e-9) if examples.multi_label else total / len(masses)
+        return cls(masses, float(total), class_weights(settings, examples.classes, masses, fair_share))
+
+
+def class_weights(settings: ClassifierSettings, classes: list[str], masses: Doubles, fair_share: Any) -> Doubles:
+    weights = np.ones(len(classes))
+    if settings.class_weight == "balanced":
+        np.divide(fair_share, masses, out=weights, where=masses > 0)
+    elif isinstance(settings.class_weight, dict):
+        for name, weight in settings.class_weight.items():
+            weights[place_of(name, classes, "--class-weight")] = weight
+    return weights
 
 
 def _masses(shard: Shard, classes: int) -> Doubles:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-import io
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from tfidf_cli import artifacts
+import numpy as np
+
 from tfidf_cli.features.vectorizer import Vectorizer
 from tfidf_cli.models import cutoffs
 from tfidf_cli.models.calibration import fit_scale, multi_label_decision
@@ -16,15 +17,15 @@ from tfidf_cli.models.fitting import TOLERANCE, fit_linear
 from tfidf_cli.models.held_out import HeldOut, Scorer, cross_score
 from tfidf_cli.models.linear import Linear
 from tfidf_cli.models.model import Model
-from tfidf_cli.models.problem import Balance
+from tfidf_cli.models.problem import class_weights
 from tfidf_cli.models.pruning import fit_pruned
+from tfidf_cli.models.support import Support
 from tfidf_cli.notes import note, warn
 from tfidf_cli.settings.schema import ClassifierSettings
 
-HEADER_ALLOWANCE, BYTES_PER_THRESHOLD = 200, 25  # for the numbers that are not known while pruning
-
 
 def train_model(examples: Examples, vectorizer: Vectorizer, settings: ClassifierSettings) -> Model:
+    examples = replace(examples, support=Support.of(vectorizer))
     if settings.max_size:
         return _train_to_size(examples, vectorizer, settings)
     return Model(vectorizer, examples.classes, *fit_classifier(examples, settings), settings, examples.rows)
@@ -32,11 +33,12 @@ def train_model(examples: Examples, vectorizer: Vectorizer, settings: Classifier
 
 def fit_classifier(examples: Examples, settings: ClassifierSettings) -> tuple[Linear, Decision]:
     _check(settings, examples)
-    held, fitted = None, partial(fit_linear, examples, settings)
+    held = None
+    fitted: Callable[[], Linear] = partial(fit_linear, examples, settings)
     if needs_folds(settings, examples.multi_label):
-        fitted = partial(examples.workers.alongside(fitted))
+        fitted = examples.workers.alongside(fitted)
         held = cross_score(examples, partial(fit_rough, settings=settings), settings.seed, _fold_count(settings))
-    decision, linear = fit_decision(held, examples, settings), fitted()
+    decision, linear = fit_decision(held, examples.classes, examples.multi_label, settings), fitted()
     if linear.gap > 10 * TOLERANCE:
         warn(f"Training stopped an estimated {linear.gap:.2%} above the optimum. A smaller -C or --norm l2 would help.")
     return linear, decision
@@ -46,18 +48,13 @@ def _train_to_size(examples: Examples, vectorizer: Vectorizer, settings: Classif
     """Terms are chosen by their weights, which come from labels, so each fold prunes for itself."""
     _check(settings, examples)
 
-    def file_size(terms: Vectorizer, linear: Linear) -> int:
-        file, model = io.BytesIO(), Model(terms, examples.classes, linear, Decision(), settings, examples.rows)
-        artifacts.write(file, "model", *model.saved())
-        return file.tell() + HEADER_ALLOWANCE + BYTES_PER_THRESHOLD * len(examples.classes) * examples.multi_label
-
     def fit_fold(fold: Examples) -> Scorer:
-        return fit_pruned(fold, vectorizer, settings, file_size, rough=True).scores
+        return fit_pruned(fold, vectorizer, settings, rough=True).scores
 
-    pruned = fit_pruned(examples, vectorizer, settings, file_size)
+    pruned = fit_pruned(examples, vectorizer, settings)
     held = cross_score(examples, fit_fold, settings.seed, _fold_count(settings))
     _report_cost(examples, settings, held, int(pruned.kept.sum()))
-    decision = fit_decision(held, examples, settings)
+    decision = fit_decision(held, examples.classes, examples.multi_label, settings)
     return Model(vectorizer.subset(pruned.kept), examples.classes, pruned.linear, decision, settings, examples.rows)
 
 
@@ -80,17 +77,20 @@ def needs_folds(settings: ClassifierSettings, multi_label: bool) -> bool:
     return multi_label or calibrates(settings, multi_label) or cutoffs.needs_held_out(settings)
 
 
-def fit_decision(held: HeldOut | None, examples: Examples, settings: ClassifierSettings) -> Decision:
-    calibrate = calibrates(settings, examples.multi_label)
-    decision = Decision(thresholds=[0.5] * len(examples.classes) if examples.multi_label else None)
+def fit_decision(
+    held: HeldOut | None, classes: list[str], multi_label: bool, settings: ClassifierSettings, announce: bool = True
+) -> Decision:
+    calibrate = calibrates(settings, multi_label)
+    decision = Decision(thresholds=[0.5] * len(classes) if multi_label else None)
     if held is not None and not len(held):
         warn("No rows could be held out, as no class has two distinct ones, so probabilities are not calibrated.")
-    elif held is not None and examples.multi_label:
+    elif held is not None and multi_label:
         decision = multi_label_decision(held, calibrate)
     elif held is not None and calibrate:
-        decision = Decision(fit_scale(held, Balance.of(examples, settings).class_weights))
+        masses = np.bincount(held.labels.items, held.weights, len(classes)).astype(np.float64)
+        decision = Decision(fit_scale(held, class_weights(settings, classes, masses, masses.mean())))
     decision = replace(decision, abstain_label=ABSTAIN if settings.abstain_label is None else settings.abstain_label)
-    return cutoffs.with_cutoffs(decision, held, settings, examples.classes)
+    return cutoffs.with_cutoffs(decision, held, settings, classes, note if announce else lambda message: None)
 
 
 def _check(settings: ClassifierSettings, examples: Examples) -> None:

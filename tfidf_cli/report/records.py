@@ -10,7 +10,7 @@ from json.encoder import encode_basestring
 from pathlib import Path
 from typing import IO, Any
 
-from tfidf_cli.errors import DataError
+from tfidf_cli.errors import DataError, SettingError
 from tfidf_cli.notes import note
 from tfidf_cli.report.text import no_formula
 
@@ -20,7 +20,10 @@ SHEET_ROWS, CELL_CHARACTERS = 1_048_576, 32_767
 
 
 def format_for(path: str | None) -> str | None:
-    return FORMAT_OF_EXTENSION.get(Path(path or "").suffix.lower())
+    extension = Path(path or "").suffix.lower()
+    if extension in (".json", ".parquet", ".arrow", ".xls", ".npz", ".gz", ".bz2", ".xz", ".zst", ".zip"):
+        raise SettingError(f"Records cannot be written as {extension}. End the name in .csv, .tsv, .jsonl or .xlsx.")
+    return FORMAT_OF_EXTENSION.get(extension)
 
 
 def write_records(stream: IO[bytes], batches: Iterable[Columns], kind: str, verbatim: bool = False) -> None:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tfidf_cli.errors import SettingError, suggestion
 
+Limits = Sequence[tuple[str, float]]
 LOWER_IS_BETTER = ("log_loss", "calibration_error", "standard_error")
 
 
@@ -30,11 +31,11 @@ def look_up(numbers: Mapping[str, float | None], name: str) -> float | None:
     return numbers[name]
 
 
-def failed_gates(report: Mapping[str, Any], under: Mapping[str, float], over: Mapping[str, float]) -> list[str]:
+def failed_gates(report: Mapping[str, Any], under: Limits, over: Limits) -> list[str]:
     """A sentence for each limit that is not met. A number that is undefined meets none."""
     numbers, failures = numbers_in(report) if under or over else {}, []
     for limits, word, sign in ((under, "under", -1), (over, "over", 1)):
-        for name, limit in limits.items():
+        for name, limit in limits:
             value = look_up(numbers, name)
             if value is None:
                 failures.append(f"{name} is undefined on this data.")

@@ -37,7 +37,8 @@ def parse_setting(name: str, value: Any, folder: str = "", where: str = "") -> A
         return traits["parse"](value)
     except ValueError as error:
         reason = str(error) if str(error).endswith((".", "?")) else f"{error}."
-        raise SettingError(f"{where}{name} ({flag_of(name)}) cannot be {str(value)[:80]!r}: {reason}") from None
+        shown = " ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+        raise SettingError(f"{where}{name} ({flag_of(name)}) cannot be {shown[:80]!r}: {reason}") from None
 
 
 def _resolve_paths(name: str, value: Any, folder: str) -> Any:

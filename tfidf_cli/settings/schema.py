@@ -82,13 +82,13 @@ class ClassifierSettings:
     )
     abstain_label: str | None = setting(None, values.text, "LABEL", "What an abstention says. Default: ABSTAIN.")
     target_precision: dict[str, float] | None = setting(
-        None, values.label_share, "LABEL=SHARE", "Store the threshold that gives a label this precision."
+        None, values.label_share, "LABEL=SHARE", "Store the threshold that gives a label this precision.", repeat=True
     )
     target_recall: dict[str, float] | None = setting(
-        None, values.label_share, "LABEL=SHARE", "Store the threshold that gives a label this recall."
+        None, values.label_share, "LABEL=SHARE", "Store the threshold that gives a label this recall.", repeat=True
     )
     threshold: dict[str, float] | None = setting(
-        None, values.label_share, "LABEL=P", "Answer this label exactly when its probability reaches P."
+        None, values.label_share, "LABEL=P", "Answer this label exactly when its probability reaches P.", repeat=True
     )
     max_size: int | None = setting(None, values.byte_size, "SIZE", "Drop terms until the model file fits, as in 1MB.")
     seed: int = setting(0, values.whole(0, 2**32 - 1), "N", "Seed of row order and folds.")

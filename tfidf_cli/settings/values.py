@@ -99,6 +99,8 @@ def token_pattern(value: Any) -> str:
         groups = re.compile(text(value)).groups
     except (re.error, RecursionError, OverflowError) as error:
         raise ValueError(f"it is not a regular expression: {error}") from None
+    if "\b" in text(value):
+        raise ValueError(r"it holds a backspace, which is what \b means in double quotes; use single quotes")
     if groups > 1:
         raise ValueError("it may capture at most one group; write the others as (?:...)")
     return text(value)

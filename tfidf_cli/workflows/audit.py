@@ -18,6 +18,7 @@ from tfidf_cli.features.inputs import Data, read_all
 from tfidf_cli.features.vectorizer import columns_read_by
 from tfidf_cli.models.examples import Examples, Shard, check_classes
 from tfidf_cli.models.held_out import cross_score
+from tfidf_cli.models.support import Support
 from tfidf_cli.models.training import fit_decision, fit_rough
 from tfidf_cli.native import Longs
 from tfidf_cli.notes import warn
@@ -132,10 +133,11 @@ def _suspects(
         warn(f"Labels were not checked. {error}")
         return {"row": []}, 0
     examples = Examples.in_memory(
-        Shard.of(batch.holding(matrix), classes), classes, multi_label, vectorizer.width, workers
+        Shard.of(Batch(matrix, batch.labels), classes), classes, multi_label, vectorizer.width, workers
     )
+    examples = replace(examples, support=Support.of(vectorizer))
     held = cross_score(examples, partial(fit_rough, settings=settings), settings.seed, every_row=True)
-    predictions = fit_decision(held, examples, settings).predict(held.scores, held.unknown, classes)
+    predictions = fit_decision(held, classes, multi_label, settings).predict(held.scores, held.unknown, classes)
     truth, probabilities = held.labels.grid(len(classes)), predictions.probabilities
     given = np.where(truth, probabilities, 1 - probabilities).min(axis=1) if multi_label else probabilities[truth]
     disputed = ~truth[np.arange(len(held)), predictions.best] & ~held.unknown

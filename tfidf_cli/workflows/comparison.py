@@ -13,7 +13,7 @@ from tfidf_cli.features.vectorizer import columns_read_by
 from tfidf_cli.files import is_pipe
 from tfidf_cli.models.model import Model
 from tfidf_cli.parallel.workers import Workers
-from tfidf_cli.scoring.gates import LOWER_IS_BETTER, look_up, numbers_in
+from tfidf_cli.scoring.gates import LOWER_IS_BETTER, Limits, look_up, numbers_in
 from tfidf_cli.scoring.statistics import PairedDifference
 from tfidf_cli.settings.config import Config
 from tfidf_cli.workflows.evaluation import evaluate
@@ -49,14 +49,14 @@ def _changed_classes(before: Mapping[str, Any], after: Mapping[str, Any]) -> lis
     return sorted(changes, key=lambda change: -abs(change["f1_after"] - change["f1_before"]))[:CHANGED_CLASSES]
 
 
-def failed_drops(reports: Sequence[Mapping[str, Any]], limits: Mapping[str, float]) -> list[str]:
+def failed_drops(reports: Sequence[Mapping[str, Any]], limits: Limits) -> list[str]:
     """A sentence for each model that is worse than the first by more than a limit, or that has lost a label."""
     baseline, failures = numbers_in(reports[0]), []
     for report in reports[1:] if limits else ():
         if vanished := report["vanished_labels"]:
             failures.append(f"{report['name']}: labels have vanished: {listing(vanished)}.")
         numbers = numbers_in(report)
-        for name, limit in limits.items():
+        for name, limit in limits:
             before, after = look_up(baseline, name), numbers.get(name)
             if before is None or after is None:
                 failures.append(f"{report['name']}: {name} is undefined on this data.")

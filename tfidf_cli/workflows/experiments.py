@@ -19,6 +19,7 @@ from tfidf_cli.features.vectorizer import columns_read_by
 from tfidf_cli.models.examples import Shard
 from tfidf_cli.models.model import Model
 from tfidf_cli.models.training import train_model
+from tfidf_cli.notes import note, plural
 from tfidf_cli.parallel.workers import Workers
 from tfidf_cli.scoring.folds import assign_folds, hold_out
 from tfidf_cli.scoring.statistics import PairedDifference
@@ -117,6 +118,10 @@ def _cross_validate(
     folds = assign_folds(
         canonical(data.content.whole).signatures(), data.labels.ids, config.data.cv, config.classifier.seed
     )
+    if (folds < 0).all():
+        raise DataError("No rows can be held out, as no class has two distinct ones. Give more rows, or test data.")
+    if lone := int((folds < 0).sum()):
+        note(f"A class's only example stays in training, which leaves {plural(lone, 'row')} untested.")
     for fold in np.unique(folds[folds >= 0]):
         model = stages.train(workers, data[folds != fold], config)
         for batch in evaluation.judge(workers, data[folds == fold], config, model, with_mistakes):

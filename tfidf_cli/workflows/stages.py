@@ -21,7 +21,7 @@ from tfidf_cli.settings.config import Config, flag_of
 
 def fit_vectorizer(workers: Workers, data: Data, config: Config) -> Vectorizer:
     request = Request(config.data, "unused", columns_read_by(config.blocks))
-    return fitting.fit(workers, parts_of(workers, data, request), config.blocks, config.data)[0]
+    return fitting.fit(workers, parts_of(workers, data, request), config.blocks)[0]
 
 
 def transform(workers: Workers, data: Data, config: Config, vectorizer: Vectorizer) -> Iterator[Batch[Matrix]]:
@@ -43,7 +43,7 @@ def load_examples(
         vectorizer = next((Vectorizer.load(source) for source in data if is_artifact(source)), None)
     if vectorizer is None:
         parts = parts_of(workers, data, Request(config.data, "required", columns_read_by(config.blocks)))
-        vectorizer, tokens = fitting.fit(workers, parts, config.blocks, config.data, labelled_only=True)
+        vectorizer, tokens = fitting.fit(workers, parts, config.blocks, labelled_only=True)
         batches, summaries = workers.keep(
             fitting.finish_rows, drain(tokens), vectorizer, describe=Summary.of, activity="Weighing"
         )

@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
+from tfidf_cli.arrays.index import Index
 from tfidf_cli.arrays.matrix import Matrix
 from tfidf_cli.corpus.batch import Batch, Part, Texts, concatenate, in_batches
 from tfidf_cli.errors import DataError
 from tfidf_cli.features import fitting
 from tfidf_cli.features.block import Block
 from tfidf_cli.features.tokens import Tokens
-from tfidf_cli.features.vectorizer import tokenize_batch
+from tfidf_cli.features.vectorizer import Vectorizer, tokenize_batch
 from tfidf_cli.kernels.linear import padded_width
 from tfidf_cli.models.examples import Examples, Shard, check_classes
 from tfidf_cli.models.fitting import fit_path
 from tfidf_cli.models.held_out import HeldOut, score_fold
+from tfidf_cli.models.pruning import fit_pruned
+from tfidf_cli.models.support import Support
 from tfidf_cli.native import Ints, Longs
 from tfidf_cli.parallel.workers import Handle, Workers, drain
 from tfidf_cli.scoring.folds import ALWAYS_TRAINS, assign_folds, hold_out
@@ -38,6 +42,7 @@ class Facts:
     training_rows: int  # the rest are validation rows
     text_bytes: int
     fold_count: int
+    warnings: list[str]
 
     def pass_cost(self, entries: float) -> float:
         """Work is counted in units of about a second on one core, so that no choice depends on a clock."""
@@ -62,11 +67,18 @@ class Corpus:
         rows, labels = len(train.content), train.labels.ids
         check_classes(classes, rows, multi_label)
         size = sum(int(column.lengths.sum()) for column in train.content.columns.values())
+        warnings = []
         if parts[1]:
             extra = concatenate([part() for part in parts[1]])
             assert extra.labels is not None
-            if not multi_label:  # a label that training lacks is an error in every trial alike
-                extra = extra[(extra.labels.among(classes).lengths == 1) & (extra.labels.ids.lengths == 1)]
+            usable = multi_label | ((extra.labels.among(classes).lengths == 1) & (extra.labels.ids.lengths == 1))
+            repeated = Index(canonical(train.content.whole)).find(canonical(extra.content.whole)) >= 0
+            for marked, remark in (
+                (~usable, "left out, as training lacks their label"),
+                (repeated, "also in training"),
+            ):
+                warnings += [f"Validation rows {remark}: {marked.sum():,} of {len(marked):,}."] * bool(marked.any())
+            extra = extra[usable]
             train, count = concatenate([train, extra]), 1
             folds = np.where(np.arange(len(train.content)) < rows, ALWAYS_TRAINS, 0).astype(np.int32)
         else:
@@ -76,7 +88,11 @@ class Corpus:
             raise DataError(
                 "No rows can be held out to score trials. Give more rows of each class, or use `tfidf train`."
             )
-        return cls(train, folds, Facts(classes, multi_label, len(folds), rows, size, min(count, int(folds.max()) + 1)))
+        return cls(
+            train,
+            folds,
+            Facts(classes, multi_label, len(folds), rows, size, min(count, int(folds.max()) + 1), warnings),
+        )
 
 
 def _sample(batch: Batch[Texts], share: float, seed: int) -> Batch[Texts]:
@@ -124,41 +140,43 @@ class Prepared:
 
     shard: Shard
     folds: Ints
-    width: int
+    vectorizer: Vectorizer
 
     @classmethod
     def of(cls, inputs: tuple[Corpus, Sequence[Counts]], blocks: Sequence[VectorizerSettings]) -> Prepared:
         corpus, counted = inputs
-        pairs = zip(counted, blocks, strict=True)
-        parts = [replace(each.block, settings=settings).weigh(each.counts, each.lengths) for each, settings in pairs]
-        widths = [each.block.width for each in counted]
-        rows = corpus.batch.holding(Matrix.side_by_side(parts, widths))
-        return cls(Shard.of(rows, corpus.facts.classes), corpus.folds, sum(widths))
+        fitted = tuple(replace(each.block, settings=settings) for each, settings in zip(counted, blocks, strict=True))
+        parts = [block.weigh(each.counts, each.lengths) for block, each in zip(fitted, counted, strict=True)]
+        vectorizer = Vectorizer(fitted)
+        rows = corpus.batch.holding(Matrix.side_by_side(parts, vectorizer.widths))
+        return cls(Shard.of(rows, corpus.facts.classes), corpus.folds, vectorizer)
 
 
 def _score_path(
     item: tuple[Prepared, int], facts: Facts, path: Sequence[ClassifierSettings], jobs: int
 ) -> list[HeldOut]:
     prepared, fold = item
-    examples = Examples.in_memory(prepared.shard, facts.classes, facts.multi_label, prepared.width, Workers(jobs))
-    examples = replace(examples, folds=[prepared.folds], held_out=fold)
-    return [
-        score_fold(examples, linear.scores)
-        for linear in fit_path(examples, path[0], [each.C for each in path], rough=True)
-    ]
+    vectorizer = prepared.vectorizer
+    examples = Examples.in_memory(prepared.shard, facts.classes, facts.multi_label, vectorizer.width, Workers(jobs))
+    support = Support.of(vectorizer) if facts.training_rows == facts.rows else None  # validation rows are new text
+    examples = replace(examples, support=support, folds=[prepared.folds], held_out=fold)
+    fits: Iterable[Any] = fit_path(examples, path[0], [each.C for each in path], rough=True)
+    if path[0].max_size:
+        fits = (fit_pruned(examples, vectorizer, each, rough=True) for each in path)
+    return [score_fold(examples, fit.scores) for fit in fits]
 
 
 class Bench:
     """Runs trials on a corpus, and counts their work."""
 
-    def __init__(self, workers: Workers, corpus: Handle, facts: Facts, allowance: float) -> None:
+    def __init__(self, workers: Workers, corpus: Handle, facts: Facts, allowance: float, prunes: bool) -> None:
         self._workers, self._corpus, self._facts = workers, corpus, facts
         self._jobs = workers.jobs if workers.shares_memory else 1
         self._counts: dict[str, tuple[Handle, int]] = {}
         self._prepared: tuple[str, Handle] = ("", None)
         self.work = 0.0
         # As many folds as leave room for about ten fits on words and characters, and an even number for two cores.
-        affordable = allowance / (60 * facts.pass_cost(2 * facts.text_bytes))
+        affordable = allowance / ((180 if prunes else 60) * facts.pass_cost(2 * facts.text_bytes))
         self.folds = min(facts.fold_count, max(int(affordable) // 2 * 2, 2))
 
     def cost(self, configs: Sequence[Config]) -> float:
@@ -173,6 +191,8 @@ class Bench:
             entries += known[1] if known else guess
             counting += 0 if known else guess * (1.5e-7 if block.analyzer == "word" else 6e-8)
         passes = 2 if configs[0].classifier.classifier == "nb" else 3 + 2.5 * len(configs)
+        if configs[0].classifier.max_size:
+            passes = 18 * len(configs)
         return counting + entries * 1e-8 + self.folds * passes * self._facts.pass_cost(entries)
 
     def run(self, configs: Sequence[Config]) -> list[HeldOut]:

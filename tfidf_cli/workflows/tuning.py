@@ -11,25 +11,23 @@ from functools import partial
 from operator import attrgetter
 from typing import Any
 
-import numpy as np
-
 from tfidf_cli.corpus.batch import Part, Remarks, given
 from tfidf_cli.corpus.labels import Labels
 from tfidf_cli.corpus.request import Request
-from tfidf_cli.errors import DataError, no_rows
+from tfidf_cli.errors import DataError, SettingError, TargetError, no_rows, suggestion
 from tfidf_cli.features.inputs import Data, Loaded, parts_of, read_batch
 from tfidf_cli.features.vectorizer import columns_read_by
 from tfidf_cli.models import cutoffs
-from tfidf_cli.models.calibration import fit_scale, multi_label_decision
-from tfidf_cli.models.decision import Decision
 from tfidf_cli.models.examples import check_not_lists
 from tfidf_cli.models.held_out import HeldOut
 from tfidf_cli.models.model import Model
-from tfidf_cli.notes import note, progress
+from tfidf_cli.models.training import fit_decision
+from tfidf_cli.notes import note, progress, warn
 from tfidf_cli.parallel.workers import Handle, Workers
 from tfidf_cli.scoring.gates import LOWER_IS_BETTER, look_up, numbers_in
 from tfidf_cli.scoring.metrics import Scorecard
 from tfidf_cli.settings.config import Config
+from tfidf_cli.settings.schema import ClassifierSettings
 from tfidf_cli.workflows import evaluation, recipes, stages
 from tfidf_cli.workflows.evaluation import Evaluation
 from tfidf_cli.workflows.recipes import Recipe
@@ -38,13 +36,26 @@ from tfidf_cli.workflows.trials import MOST_BYTES, Bench, Corpus, Facts
 BASE_WORK, WORK_PER_MEGABYTE = 13, 1.3  # in the units of `Facts.pass_cost`
 RANKING_METRICS = ("roc_auc", "average_precision")
 PROBABILITY_METRICS = ("log_loss", "calibration_error", *RANKING_METRICS)
+METRICS = (
+    "accuracy",
+    "macro_f1",
+    "micro_f1",
+    "precision_at_1",
+    "coverage",
+    "answered_accuracy",
+    "precision",
+    "recall",
+    "f1",
+    *PROBABILITY_METRICS,
+)
 
 
 @dataclass(frozen=True)
 class Trial:
     recipe: Recipe  # with just this trial's C
     config: Config
-    score: float
+    score: float | None  # None if a target is out of its reach
+    held: HeldOut | None  # kept only while it leads
 
 
 @dataclass(frozen=True)
@@ -71,14 +82,18 @@ def tune(
     (corpus,), (facts,) = workers.keep(
         Corpus.gather, [(parts, extra)], share, config.classifier.seed, describe=attrgetter("facts")
     )
+    for warning in facts.warnings:
+        warn(warning)
     if share < 1:
         note(f"Searching on a sample of {facts.training_rows:,} rows. The winner is fitted on all of them.")
     cutoffs.check_targets(config.classifier, facts.classes, facts.multi_label)
     if config.data.label_separator is None and not facts.multi_label:
         check_not_lists(facts.classes)
     metric = metric or ("micro_f1" if facts.multi_label else "accuracy")
+    if metric.partition(":")[0] not in METRICS:
+        raise SettingError(f"--metric cannot be {metric!r}. {suggestion(metric, METRICS)}")
     allowance = BASE_WORK + WORK_PER_MEGABYTE * facts.text_bytes / 1e6
-    bench = Bench(workers, corpus, facts, allowance)
+    bench = Bench(workers, corpus, facts, allowance, prunes=bool(config.classifier.max_size))
     trials = _search(
         bench, facts, config, metric, allowance, math.inf if time_budget is None else started + time_budget
     )
@@ -86,10 +101,10 @@ def tune(
     held_out = _evaluate_held_out(workers, corpus, best.config) if evaluated else None
     del bench, corpus  # their counts can be large
     model = stages.train(workers, Loaded(parts), best.config)
-    report = {
+    assert best.held is not None
+    report = _scores(best.held, facts, best.config.classifier) | {
         "metric": metric,
         "score": best.score,
-        metric: best.score,
         "scored_on": "the validation data" if validation else f"{folds} of {facts.fold_count} folds",
         "rows": model.rows,
         "vocabulary": model.vectorizer.width,
@@ -135,8 +150,11 @@ def _search(bench: Bench, facts: Facts, user: Config, metric: str, allowance: fl
         progress(f"Trial {len(trials) + 1}: {recipes.summary(configs[0])['features']}")
         tried.update(map(_identity, configs))
         for config, held in zip(configs, bench.run(configs), strict=True):
-            trials.append(Trial(replace(recipe, C_values=(config.classifier.C,)), config, _score(held, facts, metric)))
-        trials.sort(key=lambda trial: sign * trial.score)
+            numbers = numbers_in(_scores(held, facts, config.classifier, metric))
+            score = look_up(numbers, metric) if numbers else None
+            trials.append(Trial(replace(recipe, C_values=(config.classifier.C,)), config, score, held))
+        trials.sort(key=lambda trial: math.inf if trial.score is None else sign * trial.score)
+        trials[1:] = [replace(trial, held=None) for trial in trials[1:]]
 
     first = recipes.first_recipe(user, facts.training_rows)
     try:
@@ -157,18 +175,18 @@ def _chosen(config: Config) -> dict[str, Any]:
     return {section: config.section(section) for section in ("vectorizer", "classifier")}
 
 
-def _score(held: HeldOut, facts: Facts, metric: str) -> float:
-    decision = Decision()
-    if facts.multi_label:
-        decision = multi_label_decision(held, calibrate=True)
-    elif metric.startswith(PROBABILITY_METRICS):
-        decision = Decision(fit_scale(held, np.ones(len(facts.classes))))
-    scorecard = Scorecard(facts.classes, facts.multi_label, ranks=metric.startswith(RANKING_METRICS))
+def _scores(held: HeldOut, facts: Facts, settings: ClassifierSettings, metric: str = "") -> dict[str, Any]:
+    """What `evaluate` would report of the held-out rows. Given a metric, work that it does not need is skipped."""
+    decides = facts.multi_label or settings.threshold or cutoffs.needs_held_out(settings)
+    if metric and not decides and not metric.startswith(PROBABILITY_METRICS):
+        settings = replace(settings, calibrate=False)
+    try:
+        decision = fit_decision(held, facts.classes, facts.multi_label, settings, announce=False)
+    except TargetError:
+        return {}
+    scorecard = Scorecard(facts.classes, facts.multi_label, ranks=not metric or metric.startswith(RANKING_METRICS))
     scorecard.add(decision.predict(held.scores, held.unknown, facts.classes), Labels(facts.classes, held.labels))
-    score = look_up(numbers_in(scorecard.report()), metric)
-    if score is None:
-        raise DataError(f"{metric} is undefined on the held-out rows. Choose another --metric.")
-    return score
+    return scorecard.report()
 
 
 def _evaluate_held_out(workers: Workers, corpus: Handle, config: Config) -> Evaluation:
@@ -177,5 +195,9 @@ def _evaluate_held_out(workers: Workers, corpus: Handle, config: Config) -> Eval
 
 def _evaluate_first_fold(corpus: Corpus, config: Config, jobs: int) -> Evaluation:
     workers, held = Workers(jobs), corpus.folds == 0
-    model = stages.train(workers, corpus.batch[~held], config)
+    try:
+        model = stages.train(workers, corpus.batch[~held], config)
+    except TargetError:  # with fewer rows, less can be promised
+        targets = dict.fromkeys(("target_accuracy", "target_precision", "target_recall"))
+        model = stages.train(workers, corpus.batch[~held], config.updated(**targets))
     return evaluation.evaluate(workers, corpus.batch[held], config, model, with_mistakes=True)

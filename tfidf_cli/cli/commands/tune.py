@@ -22,7 +22,9 @@ from tfidf_cli.settings import values
 @click.option("--config-out", type=OutputPath(), help="Write YAML from which `train --config` rebuilds the model.")
 @click.option("--validation", multiple=True, metavar="DATA", help="Score trials on this data, not on folds.")
 @click.option(
-    "--metric", metavar="NAME", help="Any number of `evaluate`. Default: accuracy; for multi-label, micro_f1."
+    "--metric",
+    metavar="NAME",
+    help="The goal, such as macro_f1 or recall:LABEL. Default: accuracy; for multi-label, micro_f1.",
 )
 @click.option(
     "--time-budget", type=Parsed(values.duration, "seconds"), help="Start no trial after this, as in 30 or 5m."
