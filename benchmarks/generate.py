@@ -24,7 +24,7 @@ def _ranks(random, count):
 
 
 def _lines(random, rows):
-    labels, lengths = random.integers(CLASSES, size=rows), random.integers(22, 59, size=rows)
+    labels, lengths = random.integers(CLASSES, size=rows), random.integers(20, 55, size=rows)
     count, owners = lengths.sum(), np.repeat(labels, lengths)
     ranks = _ranks(random, count)
     topical = (ranks + 40) // CLASSES * CLASSES + scramble(ranks) % 200 * CLASSES + owners
@@ -33,7 +33,7 @@ def _lines(random, rows):
     ranks = np.where(random.random(count) < COLLOCATED, companions.astype(np.int64), ranks)
 
     distinct, places = np.unique(ranks, return_inverse=True)
-    letters = np.stack([scramble(distinct, place) % 26 + ord("a") for place in range(LONGEST_WORD + 4)], axis=1)
+    letters = np.stack([scramble(distinct * 32 + place) % 26 + ord("a") for place in range(LONGEST_WORD + 4)], axis=1)
     sizes = np.minimum(2 + np.log2(distinct) * 0.45 + scramble(distinct, 99) % 2, LONGEST_WORD).astype(int)
     words, ends, lasts = letters.astype(np.uint8)[places], sizes[places], np.cumsum(lengths) - 1
     words[np.arange(count), ends] = ord(" ")

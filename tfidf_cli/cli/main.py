@@ -14,6 +14,7 @@ import click
 
 from tfidf_cli import __version__
 from tfidf_cli.cli import console
+from tfidf_cli.cli.process import tune_process
 from tfidf_cli.errors import TargetError, TfidfError
 
 COMMANDS = (
@@ -79,10 +80,7 @@ def _explained(error: OSError) -> str:
 
 
 def main() -> None:
-    # The work is split by --jobs, so the libraries' own thread pools and arenas would only cost time and memory.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-    gc.set_threshold(200_000)  # imports make many objects and no garbage
+    tune_process()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are removed
     sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     try:

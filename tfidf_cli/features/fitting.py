@@ -56,7 +56,9 @@ def fit(
     """The vectorizer, and the batches as tokens, since a pipe cannot be read twice."""
     for settings in blocks:
         _comment_on(settings)
-    batches, censuses = workers.keep(_read_tokens, parts, blocks, labelled_only, describe=Census.of, activity="Reading")
+    batches, censuses = workers.keep(
+        _read_tokens, parts, blocks, labelled_only, describe=Census.of, activity="Reading", passing=True
+    )
     Remarks.say(census.remarks for census in censuses)
     if not sum(census.rows for census in censuses):
         raise no_rows(labelled_only)

@@ -66,7 +66,7 @@ def _derivatives(
     labels, row_weights = problem.targets(shard)
     scores: DoubleGrid = intercepts + shard.rows.times(weights, problem.width)
     own = labels.grid(problem.width)
-    costs: DoubleGrid = row_weights[:, None] * np.where(own, problem.boosts, 1.0)
+    costs = row_weights[:, None].astype(np.float64) * np.where(own, problem.boosts, 1.0)
     if problem.loss == SOFTMAX:
         logs = log_softmax(scores, axis=1)
         predicted = np.exp(logs)

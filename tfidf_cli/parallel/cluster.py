@@ -106,7 +106,12 @@ class ClusterWorkers(Workers):
         return reporting(results(), activity, None)
 
     def advance(
-        self, function: Callable[..., tuple[Any, Any]], items: Iterable[Any], *shared: Any, activity: str = ""
+        self,
+        function: Callable[..., tuple[Any, Any]],
+        items: Iterable[Any],
+        *shared: Any,
+        activity: str = "",
+        passing: bool = False,
     ) -> tuple[list[Handle], list[Any]]:
         kept, returned = self._split(function, items, shared, 2) or ([], [])
         return kept, list(reporting(map(self._fetch, returned), activity, len(returned)))

@@ -14,7 +14,9 @@ from typing import IO, Any
 import numpy as np
 
 HELD_SHARE = 0.2  # of the limit; the rest is for the vocabulary, the weights and the batches in flight
-ALWAYS_FITS = 100_000_000  # up to here it is not worth asking the system how much memory there is
+# Beyond this, values that are only passing go to disk: the system's cache keeps that quick, and unlike the
+# heap it gives the memory back.
+PASSING_BYTES = 160_000_000
 CGROUP_LIMITS = ("/sys/fs/cgroup{}/memory.max", "/sys/fs/cgroup/memory{}/memory.limit_in_bytes")
 
 
@@ -95,20 +97,22 @@ class Store:
         self._limit, self._used = memory_limit, 0
         self._lock = threading.RLock()
 
-    def hold(self, value: Any, file: SpillFile) -> Held:
+    def hold(self, value: Any, file: SpillFile, passing: bool) -> Held:
         arrays: list[pickle.PickleBuffer] = []
         skeleton = pickle.dumps(value, protocol=5, buffer_callback=arrays.append)  # copies no array
         buffers = [array.raw() for array in arrays]
         size = sum(buffer.nbytes for buffer in buffers)
-        if not self._fits(self._used + size):
+        if not self._fits(self._used + size, passing):
             return Spilled(skeleton, buffers, file)
         held = Held(value)
         self._account(size)
         weakref.finalize(held, self._account, -size).atexit = False
         return held
 
-    def _fits(self, size: int) -> bool:
-        if not self._limit and size <= ALWAYS_FITS:
+    def _fits(self, size: int, passing: bool) -> bool:
+        if passing and size > PASSING_BYTES:
+            return False
+        if not self._limit and size <= PASSING_BYTES / 4:  # not worth asking the system
             return True
         return size <= HELD_SHARE * (self._limit or available_memory())
 

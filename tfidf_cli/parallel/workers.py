@@ -47,20 +47,28 @@ class Workers:
         items: Iterable[Any],
         *shared: Any,
         describe: Callable[[Any], Any] | None = None,
-        activity: str = "",
+        **options: Any,
     ) -> tuple[list[Handle], list[Any]]:
-        """Like `map`, but give a handle to each result, and what `describe` says of it."""
-        return self.advance(_described, items, function, describe, *shared, activity=activity)
+        """Like `map`, but give a handle to each result, and what `describe` says of it. See `advance` for options."""
+        return self.advance(_described, items, function, describe, *shared, **options)
 
     def advance(
-        self, function: Callable[..., tuple[Any, Any]], items: Iterable[Any], *shared: Any, activity: str = ""
+        self,
+        function: Callable[..., tuple[Any, Any]],
+        items: Iterable[Any],
+        *shared: Any,
+        activity: str = "",
+        passing: bool = False,
     ) -> tuple[list[Handle], list[Any]]:
-        """For a function that gives pairs: a handle to each first part, and each second part."""
+        """For a function that gives pairs: a handle to each first part, and each second part.
+
+        Values that are `passing` will be read only a few times, and are the first to go to disk.
+        """
         file = SpillFile()
 
         def run(item: Any) -> tuple[Held, Any]:
             kept, returned = function(resolve(item), *shared)
-            return self._store.hold(kept, file), returned
+            return self._store.hold(kept, file, passing), returned
 
         pairs = list(self.drive(run, items, activity))
         return [handle for handle, _ in pairs], [returned for _, returned in pairs]
@@ -72,7 +80,7 @@ class Workers:
         file = SpillFile()
 
         def run(item: Any) -> list[Held]:
-            return [self._store.hold(piece, file) for piece in split(resolve(item), count, *shared)]
+            return [self._store.hold(piece, file, passing=True) for piece in split(resolve(item), count, *shared)]
 
         return [list(group) for group in zip(*self.drive(run, items, activity), strict=True)]
 

@@ -70,7 +70,7 @@ def run_experiment(workers: Workers, config: Config, with_mistakes: bool = False
     if not (data.cv or with_mistakes or config.classifier.max_size):
         # A solve is sequential, so the test rows are vectorised meanwhile.
         parts = parts_for(workers, test, replace(data, weight_column=None), vectorizer, "required")
-        early = workers.alongside(workers.keep, read_rows, parts, vectorizer, True)
+        early = workers.alongside(partial(workers.keep, passing=True), read_rows, parts, vectorizer, True)
     model = train_model(examples, vectorizer, config.classifier)
     if early:
         batches: Any = workers.map(_judge_rows, early()[0], model)

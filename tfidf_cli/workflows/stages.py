@@ -45,12 +45,14 @@ def load_examples(
         parts = parts_of(workers, data, Request(config.data, "required", columns_read_by(config.blocks)))
         vectorizer, tokens = fitting.fit(workers, parts, config.blocks, labelled_only=True)
         batches, summaries = workers.keep(
-            fitting.finish_rows, drain(tokens), vectorizer, describe=Summary.of, activity="Weighing"
+            fitting.finish_rows, drain(tokens), vectorizer, describe=Summary.of, activity="Weighing", passing=True
         )
     else:
         _check_agrees(vectorizer, config)
         parts = parts_for(workers, data, config.data, vectorizer, "required")
-        batches, summaries = workers.keep(read_rows, parts, vectorizer, True, describe=Summary.of, activity="Reading")
+        batches, summaries = workers.keep(
+            read_rows, parts, vectorizer, True, describe=Summary.of, activity="Reading", passing=True
+        )
         Remarks.say(summary.remarks for summary in summaries)
         vectorizer = vectorizer.remembering_labels(config.data)
     examples = deal(workers, batches, summaries, vectorizer.width, config.classifier.seed)

@@ -1,0 +1,22 @@
+"""Process-wide settings that suit a short, array-heavy run. The Python API leaves its caller's process alone."""
+
+import contextlib
+import ctypes
+import gc
+import os
+import sys
+
+# Parameters of glibc's mallopt
+TRIM_THRESHOLD, MMAP_THRESHOLD, ARENA_MAX = -1, -3, -8
+
+
+def tune_process() -> None:
+    # The work is split by --jobs, so the libraries' own thread pools and arenas would only cost time and memory.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    gc.set_threshold(200_000)  # imports make many objects and no garbage
+    if sys.platform == "linux":
+        # Each batch reuses the pages of the last, in any thread, instead of faulting in new ones.
+        with contextlib.suppress(AttributeError):
+            for parameter, value in ((TRIM_THRESHOLD, 128 << 20), (MMAP_THRESHOLD, 32 << 20), (ARENA_MAX, 1)):
+                ctypes.CDLL(None).mallopt(parameter, value)
