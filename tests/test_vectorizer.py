@@ -185,6 +185,16 @@ def test_default_tokens_are_scikit_learns_wherever_nothing_needs_mending():
     assert tokens_of(text) == re.findall(PLAIN, text.lower())
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_only_documents_that_would_not_change_skip_normalising(seed):
+    choose = random.Random(seed)
+    alphabet = "aEé ΣИऩ्क\u0301\u0323\u0334\u1100\u1161\u11a8가\u0958\u09c7\u09be\u212bか\u3099"
+    texts = ["".join(choose.choices(alphabet, k=choose.randint(0, 4))) for _ in range(300)]
+    tokens = tokenize(Strings.of(texts), Config().updated(analyzer="char").blocks[0])
+    ours = ["".join(tokens.distinct[np.array(ids, int)].tolist()) for ids in tokens.units.tolist()]
+    assert ours == [re.sub(r"\s\s+", " ", unicodedata.normalize("NFC", text.lower())) for text in texts]
+
+
 def test_blocks_are_side_by_side_and_can_read_their_own_columns():
     columns = {"title": ["red fox", "blue jay"], "body": ["quick one", "loud one"]}
     blocks = [{"column": "title"}, {"column": "body", "analyzer": "char_wb", "ngram_range": (2, 3)}]

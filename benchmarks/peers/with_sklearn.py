@@ -75,7 +75,7 @@ def predict_text(text, model):
     print(load(model).predict([text])[0])
 
 
-def expert(data, test):
+def expert(data):
     """Word 1-2-grams beside character 2-5-grams, and a linear SVM. Only the fit is timed."""
     import time
 
@@ -86,8 +86,8 @@ def expert(data, test):
     words = TfidfVectorizer(ngram_range=(1, 2), min_df=2, sublinear_tf=True)
     characters = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), min_df=2, sublinear_tf=True)
     rows, started = read(data), time.perf_counter()
-    pipeline = make_pipeline(make_union(words, characters), LinearSVC(C=0.25)).fit(*rows)
-    print(json.dumps({"seconds": time.perf_counter() - started, "accuracy": pipeline.score(*read(test))}))
+    make_pipeline(make_union(words, characters), LinearSVC(C=0.25)).fit(*rows)
+    print(time.perf_counter() - started)
 
 
 def one_vs_rest(data, output):

@@ -24,12 +24,12 @@ def run(corpora):
     for name in SINGLE:
         once(tfidf("train", corpora.train(name), "-o", MODEL))
         default, (time, report) = scores(name)["accuracy"], tuned(name)
-        expert = scikit_learn("expert", corpora.train(name), corpora.test(name), runs=1).json
-        accuracies.append([default, report["accuracy"], expert["accuracy"]])
+        expert = scikit_learn("expert", corpora.train(name), runs=1).json
+        accuracies.append([default, report["accuracy"]])
         shown = [f"{each:.2%}" for each in accuracies[-1]]
-        rows.append([name, *shown, time, f"{expert['seconds']:.0f} s", f"{report['calibration_error']:.3f}"])
+        rows.append([name, *shown, time, f"{expert:.0f} s", f"{report['calibration_error']:.3f}"])
     rows.append(["mean", *(f"{each:.2%}" for each in np.mean(accuracies, axis=0)), "", "", ""])
-    headings = ["Corpus", "`train`", "`tune`", "Expert", "Whole `tune`", "One expert fit", "Calibration error"]
+    headings = ["Corpus", "`train`", "`tune`", "Whole `tune`", "One expert fit", "Calibration error"]
     yield table("Test accuracy", headings, rows)
 
     figures, rows = ("precision_at_1", "micro_f1", "macro_f1"), []

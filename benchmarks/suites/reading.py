@@ -14,14 +14,15 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from benchmarks.corpora import WORK, rows_of
 from benchmarks.timing import table
+from tfidf_cli.cli.process import tune_process
 from tfidf_cli.corpus.request import Request
 from tfidf_cli.corpus.sources import text_parts
 from tfidf_cli.interop import estimators
 
 
-def best_time(function, *arguments, runs=3):
+def best_time(function, *arguments, runs=7):
     times = []
-    while len(times) < runs and sum(times) < 5:
+    while len(times) < runs and sum(times) < 2:
         started = time.perf_counter()
         result = function(*arguments)
         times.append(time.perf_counter() - started)
@@ -79,6 +80,7 @@ def same_tokens(texts):
 
 
 def run(corpora):
+    tune_process()  # as the command line does
     source = corpora.train("ag_news")
     speeds = {kind: source.stat().st_size / best_time(count_rows, path)[0] / 1e6 for kind, path in files_of(source)}
     long = corpora.train("20news")

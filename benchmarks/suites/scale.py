@@ -54,7 +54,7 @@ def run(corpora):
     )
 
     train, test = corpora.train(1_000_000), corpora.test(1_000_000)
-    theirs = scikit_learn("run", train, test, json.dumps(SETTINGS), fits=True)
+    theirs = scikit_learn("run", train, test, json.dumps(SETTINGS))
     ours = {
         "`run`": run_config(train, test, SETTINGS),
         "six separate commands": total(list(five_stages(train, test, FLAGS, run=once).values())),

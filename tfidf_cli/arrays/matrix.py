@@ -91,11 +91,10 @@ class Matrix(Rows):
         return scores
 
     def to_scipy(self, width: int) -> Any:
+        """It shares this matrix's arrays, and SciPy may reorder them."""
         from scipy.sparse import csr_matrix
 
-        matrix = csr_matrix((self.values, self.columns, self.offsets), shape=(len(self), width), copy=True)
-        matrix.sort_indices()
-        return matrix
+        return csr_matrix((self.values, self.columns, self.offsets), shape=(len(self), width))
 
 
 def padded_zeros(rows: int, classes: int) -> FloatGrid:

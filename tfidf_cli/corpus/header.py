@@ -34,7 +34,7 @@ def usual_name_count(row: Sequence[str]) -> int:
 
 
 def is_blank(row: Sequence[str]) -> bool:
-    return not any(cell.strip() for cell in row)
+    return not "".join(row).strip()
 
 
 def find_header(rows: Sequence[Sequence[str]], width: int, request: Request, source: str) -> int | None:

@@ -9,8 +9,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from tfidf_cli.arrays.index import Index
 from tfidf_cli.kernels.text import ALONE, GAP, MARK, SPACELESS, WORD
-from tfidf_cli.native import Bytes
+from tfidf_cli.native import Bytes, Ints, Longs
 
 SPACELESS_SCRIPTS = re.compile(
     "[\u0e00-\u0eff"  # Thai, Lao
@@ -19,6 +20,7 @@ SPACELESS_SCRIPTS = re.compile(
     "\u3040-\u30ff\u31f0-\u31ff\uff66-\uff9f"  # kana
     "\u3005-\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af]"  # Han
 )
+STAYS, CHANGES, ATTACHES = 1, 2, 3  # what normalising does to a character; the last may join the one before
 _is_word = re.compile(r"\w").match
 
 
@@ -67,20 +69,47 @@ RULES: dict[str, Callable[[str], int]] = {
 }
 
 
+class Table:
+    """A small number above 0 for each code point, worked out as characters turn up."""
+
+    def __init__(self, rule: Callable[[str], int]) -> None:
+        self._rule, self.values = rule, np.zeros(0x110000, np.uint8)
+        self.values[:128] = [rule(chr(code)) for code in range(128)]
+
+    def look_up(self, codes: Ints) -> Bytes:
+        found = self.values.take(codes)
+        if found.all():
+            return found
+        for code in np.flatnonzero(np.bincount(codes[found == 0])).tolist():
+            self.values[code] = self._rule(chr(code))
+        return self.values.take(codes)
+
+
 @functools.cache
-def kinds_table(rule: str) -> Bytes:
-    """The kind of each code point. Beyond ASCII it is filled by `classify`, as characters turn up."""
-    table = np.zeros(0x110000, np.uint8)
-    table[:128] = [RULES[rule](chr(code)) for code in range(128)]
+def kinds_table(rule: str) -> Table:
+    table = Table(RULES[rule])
+    if rule == "characters":
+        table.values[:] = ALONE
     return table
 
 
-def classify(text: str, rule: str, table: Bytes) -> Bytes:
-    """The kind of each character of the text."""
-    codes = np.frombuffer(text.encode("utf-32-le"), np.uint32)
-    kinds = table.take(codes)
-    if kinds.all():
-        return kinds
-    for code in np.flatnonzero(np.bincount(codes[kinds == 0])).tolist():
-        table[code] = RULES[rule](chr(code))
-    return table.take(codes)
+@functools.cache
+def _effects_table(lowercase: bool, strip_accents: str | None) -> Table:
+    def effect(character: str) -> int:
+        forms = {fold(character, lowercase, strip_accents), unicodedata.normalize("NFC", character)}
+        if not character.isascii() and forms != {character}:
+            return CHANGES
+        return ATTACHES if unicodedata.category(character)[0] == "M" or "\u1160" <= character <= "\u11ff" else STAYS
+
+    return Table(effect)
+
+
+def unsettled(codes: Ints, lowercase: bool, strip_accents: str | None) -> Longs:
+    """The positions of characters beyond ASCII that folding or composing could change."""
+    effects = _effects_table(lowercase, strip_accents).look_up(codes)
+    attached = np.flatnonzero(effects[1:] == ATTACHES) + 1
+    pairs = Index(codes[attached - 1].astype(np.int64) << 32 | codes[attached], 0.01)
+    texts = (chr(pair >> 32) + chr(pair & 0xFFFFFFFF) for pair in pairs.distinct.tolist())
+    # The second of two combining characters may compose with the letter before both.
+    risky = [not unicodedata.is_normalized("NFC", text) or all(map(unicodedata.combining, text)) for text in texts]
+    return np.append(np.flatnonzero(effects == CHANGES), attached[np.array(risky, bool)[pairs.ids]])

@@ -12,9 +12,9 @@ from tfidf_cli.arrays.index import Index
 from tfidf_cli.arrays.lists import Lists
 from tfidf_cli.arrays.ragged import new_numbers, offsets_of
 from tfidf_cli.arrays.strings import Strings
-from tfidf_cli.features.characters import classify, fold, kinds_table
+from tfidf_cli.features.characters import fold, kinds_table, unsettled
 from tfidf_cli.kernels.text import MARK, SPACELESS, WORD, find_tokens, fold_ascii
-from tfidf_cli.native import Bytes
+from tfidf_cli.native import Ints
 from tfidf_cli.settings.schema import VectorizerSettings
 
 PLAIN_PATTERNS = {"words": r"(?u)\b\w\w+\b", "all": r"(?u)\w+|[^\w\s]"}  # what the tokens are before mending
@@ -41,20 +41,17 @@ class Tokens:
 
 def tokenize(texts: Strings, settings: VectorizerSettings) -> Tokens:
     rule = _rule(settings)
-    kinds = kinds_table(rule)
-    texts, mended = _normalized(texts, settings, rule, kinds)
+    texts, mended = _normalized(texts, settings, rule)
     if settings.analyzer == "char":
         texts = Strings.of(re.sub(r"\s\s+", " ", text) for text in texts.tolist())
     if settings.analyzer == "word" and settings.token_pattern not in (None, PLAIN_PATTERNS["words"]):
         distinct, units = _match(texts, settings.token_pattern)
     else:
-        distinct, units = _scan(texts, kinds, shortest=2 if rule in ("plain", "words") else 1)
+        distinct, units = _scan(texts, rule)
     documents = Lists.singletons(np.arange(len(texts)))
     if settings.analyzer == "char_wb":
         space = Strings.repeat(" ", len(distinct))
-        every_character = kinds_table("characters")
-        classify("".join(distinct.tolist()), "characters", every_character)
-        documents, (distinct, units) = (units, _scan(Strings.join([space, distinct, space], ""), every_character, 1))
+        documents, (distinct, units) = units, _scan(Strings.join([space, distinct, space], ""), "characters")
     elif settings.analyzer == "word":
         distinct, units = _stopped_and_stemmed(distinct, units, settings)
     return Tokens(distinct, units, documents, mended)
@@ -66,32 +63,43 @@ def _rule(settings: VectorizerSettings) -> str:
     return "plain" if settings.token_pattern else settings.tokens
 
 
-def _normalized(texts: Strings, settings: VectorizerSettings, rule: str, kinds: Bytes) -> tuple[Strings, bool]:
-    """ASCII documents are lower-cased by a kernel, and the others by Python."""
+def _normalized(texts: Strings, settings: VectorizerSettings, rule: str) -> tuple[Strings, bool]:
+    """A kernel lower-cases ASCII. Python gets only the documents in which something else may change."""
     offsets = offsets_of(texts.lengths)
     folded = Strings.packed(np.empty(offsets[-1], np.uint8), offsets)
-    beyond_ascii = np.empty(len(texts), bool)
-    fold_ascii(texts, settings.lowercase, folded, beyond_ascii)
-    if not beyond_ascii.any():
+    characters = np.empty(len(texts), np.int64)
+    fold_ascii(texts, settings.lowercase, folded, characters)
+    rows = np.flatnonzero(characters < texts.lengths)  # those that are not all ASCII
+    if not len(rows):
         return folded, False
-    plain = [fold(text, settings.lowercase, settings.strip_accents) for text in texts[beyond_ascii].tolist()]
-    composes = rule != "plain" and not settings.strip_accents
-    composed = [unicodedata.normalize("NFC", text) for text in plain] if composes else plain
-    found = classify(" ".join(composed), rule, kinds)
-    split = re.compile(PLAIN_PATTERNS.get(rule, r"\S")).findall
-    mended = bool(
-        (found == SPACELESS).any()
-        or ((found[1:] == MARK) & ((found[:-1] == WORD) | (rule == "all"))).any()
-        or any(before != after and split(before) != split(after) for before, after in zip(plain, composed, strict=True))
-    )
-    rows = np.where(beyond_ascii, len(texts) + np.cumsum(beyond_ascii) - 1, np.arange(len(texts)))
-    return Strings.concatenate([folded, Strings.of(composed)])[rows], mended
+    codes, sizes = _code_points(folded[rows]), characters[rows] + 1
+    positions, mended = unsettled(codes, settings.lowercase, settings.strip_accents), False
+    changing = np.bincount(np.searchsorted(np.cumsum(sizes), positions, side="right"), minlength=len(rows)) > 0
+    if changing.any():
+        plain = [fold(text, settings.lowercase, settings.strip_accents) for text in folded[rows[changing]].tolist()]
+        composes = rule != "plain" and not settings.strip_accents
+        composed = [unicodedata.normalize("NFC", text) for text in plain] if composes else plain
+        split = re.compile(PLAIN_PATTERNS.get(rule, r"\S")).findall
+        mended = any(old != new and split(old) != split(new) for old, new in zip(plain, composed, strict=True))
+        changed, order = Strings.of(composed), np.arange(len(texts))
+        order[rows[changing]] = len(texts) + np.arange(len(changed))
+        folded = Strings.concatenate([folded, changed])[order]
+        codes = np.append(codes[np.repeat(~changing, sizes)], _code_points(changed))
+    kinds = kinds_table(rule).look_up(codes)
+    keeps_a_mark = (kinds[1:] == MARK) & ((kinds[:-1] == WORD) | (rule == "all"))
+    return folded, bool(mended or keeps_a_mark.any() or (kinds == SPACELESS).any())
 
 
-def _scan(texts: Strings, kinds: Bytes, shortest: int) -> tuple[Strings, Lists]:
+def _code_points(texts: Strings) -> Ints:
+    """The characters of all the texts, with a space after each."""
+    joined = Strings.join([texts, Strings.repeat("", len(texts))], " ")
+    return np.frombuffer(str(joined.data.data, "utf-8").encode("utf-32-le"), np.int32)
+
+
+def _scan(texts: Strings, rule: str) -> tuple[Strings, Lists]:
     room = int(texts.lengths.sum()) + 1  # no text has more tokens than bytes
     starts, ends, offsets = (np.empty(room, np.int64), np.empty(room, np.int64), np.zeros(len(texts) + 1, np.int64))
-    find_tokens(texts, kinds, shortest, starts, ends, offsets)
+    find_tokens(texts, kinds_table(rule).values, 2 if rule in ("plain", "words") else 1, starts, ends, offsets)
     index = Index(Strings(texts.data, starts[: offsets[-1]], ends[: offsets[-1]]), 0.2)
     return index.distinct.compact(), Lists(index.ids, offsets)
 
@@ -105,8 +113,7 @@ def _match(texts: Strings, pattern: str) -> tuple[Strings, Lists]:
 
 def _stopped_and_stemmed(distinct: Strings, units: Lists, settings: VectorizerSettings) -> tuple[Strings, Lists]:
     if settings.stop_words:
-        rule = _rule(settings)
-        stop_words, _ = _normalized(Strings.of(settings.stop_words), settings, rule, kinds_table(rule))
+        stop_words, _ = _normalized(Strings.of(settings.stop_words), settings, _rule(settings))
         kept = Index(stop_words).find(distinct) < 0
         distinct, units = distinct[kept], units.renumbered(new_numbers(kept))
     if settings.stem:

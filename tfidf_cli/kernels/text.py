@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tfidf_cli.kernels.layouts import Spans
-from tfidf_cli.native import Bytes, Flags, Longs, helper, kernel
+from tfidf_cli.native import Bytes, Longs, helper, kernel
 
 # What a character does in `find_tokens`. Zero means that it has not been classified.
 GAP, ALONE, SPACELESS, WORD, MARK = 1, 2, 3, 4, 5
@@ -13,16 +13,16 @@ RECORDS_END, OPEN_QUOTE, STRAY_TEXT = 0, 1, 2  # the positions that `check_quote
 
 
 @kernel
-def fold_ascii(texts: Spans, lowercase: bool, out: Spans, beyond_ascii: Flags) -> None:
-    """Copy the texts, with ASCII in lower case if asked, and flag those that hold other characters."""
+def fold_ascii(texts: Spans, lowercase: bool, out: Spans, characters: Longs) -> None:
+    """Copy the texts, with ASCII in lower case if asked, and count the characters of each."""
     shift = 32 if lowercase else 0
-    for i in range(len(beyond_ascii)):
-        start, place, seen = texts.starts[i], out.starts[i], 0
+    for i in range(len(characters)):
+        start, place, count = texts.starts[i], out.starts[i], 0
         for k in range(texts.ends[i] - start):
             byte = texts.data[start + k]
-            seen |= byte
+            count += byte & 0xC0 != 0x80
             out.data[place + k] = byte + (shift if (byte >= 65) & (byte <= 90) else 0)
-        beyond_ascii[i] = seen >= 128
+        characters[i] = count
 
 
 @kernel

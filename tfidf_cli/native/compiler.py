@@ -87,13 +87,15 @@ def _array_fields(builder: Any, given: Iterator[Any], dtype: str, dimensions: in
 
 def _kernel_module(function: Callable[..., Any]) -> Any:
     signature = tuple(_numba_type(kind) for kind in native.parameters(function))
-    jitted = numba.njit(signature, forceinline=True, **OPTIONS)(function)
+    jitted = numba.njit(signature, **OPTIONS)(function)
     module = llvm.parse_assembly(jitted.inspect_llvm(signature))
     compiled = module.get_function(jitted.overloads[signature].fndesc.mangled_name)
     module.link_in(llvm.parse_assembly(_entry_point(function, compiled)))
     for value in [*module.functions, *module.global_variables]:
         if not value.is_declaration and not value.name.startswith("tfidf_"):
             value.linkage = "internal"
+            if value.is_function:
+                value.add_function_attribute("alwaysinline")
     return module
 
 
@@ -101,7 +103,7 @@ def compile_modules(names: list[str]) -> bytes:
     modules = [importlib.import_module(f"tfidf_cli.kernels.{name}").__name__ for name in names]
     instructions.register()
     for function in native.helpers:
-        register_jitable(forceinline=True, **OPTIONS)(function)
+        register_jitable(**OPTIONS)(function)
     # Kernels use no negative indices, and testing each index for one keeps loops from being vectorised.
     slicing.fix_index = lambda builder, index, size: index
     module, *others = (_kernel_module(kernel) for kernel in native.kernels if kernel.__module__ in modules)
@@ -117,6 +119,7 @@ def compile_modules(names: list[str]) -> bytes:
 
 if __name__ == "__main__":
     gc.disable()
+    sys.modules["scipy.linalg"] = None  # type: ignore[assignment]  # numba would import it to look for BLAS
     sys.stdout.buffer.write(compile_modules(sys.argv[1:]))
     sys.stdout.flush()
     os._exit(0)  # tearing numba down takes a noticeable part of a first run

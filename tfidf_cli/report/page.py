@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -59,7 +60,7 @@ def _content(section: Section) -> dict[str, Any]:
         "answered_accuracy": answered,
     }
     return {
-        "title": section.title,
+        "title": os.path.basename(section.title),
         "model": model,
         "report": report,
         "intervals": {

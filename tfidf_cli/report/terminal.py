@@ -72,7 +72,10 @@ def evaluation(report: Report) -> Iterator[Any]:
 
 def confused_pairs(report: Report) -> list[tuple[str, str, int]]:
     pairs = [(true, other, rows) for true, row in report["confusion"].items() for other, rows in row.items()]
-    return sorted((pair for pair in pairs if pair[2] and pair[0] != pair[1]), key=lambda pair: -pair[2])
+    mistaken = [
+        (true, other, rows) for true, other, rows in pairs if rows and true != other and other in report["classes"]
+    ]
+    return sorted(mistaken, key=lambda pair: -pair[2])
 
 
 def artifact(report: Report) -> Iterator[Any]:
