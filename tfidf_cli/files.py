@@ -25,16 +25,17 @@ def open_binary(path: StrPath) -> BinaryIO:
 
 
 def is_pipe(source: str) -> bool:
-    """Whether it can be read only once."""
-    return source == "-" or (os.path.exists(source) and not os.path.isfile(source) and not os.path.isdir(source))
+    """Whether it is a standard stream, a pipe or a device, which can be neither read twice nor replaced."""
+    if source == "-" or source.startswith(("/dev/std", "/dev/fd/")):
+        return True
+    return os.path.exists(source) and not os.path.isfile(source) and not os.path.isdir(source)
 
 
 @contextmanager
 def atomic_write(path: StrPath) -> Iterator[BinaryIO]:
     """Yield a file that replaces `path` once the block ends without error."""
-    if os.path.exists(path) and not os.path.isfile(path):
-        # A device or pipe, such as /dev/null, must be written to, not replaced.
-        with open(path, "wb") as stream:
+    if is_pipe(os.fspath(path)):  # it must be written to, not replaced
+        with open(path, "ab") as stream:
             yield stream
         return
     target = Path(os.path.realpath(path))

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
-from tfidf_cli.corpus.header import LABEL_NAMES, NUMBER, TEXT_NAMES, TITLE_NAMES, simplified
+from tfidf_cli.corpus.batch import JOINED
+from tfidf_cli.corpus.finder import Finder
+from tfidf_cli.corpus.header import LABEL_NAMES
 from tfidf_cli.corpus.request import Request
 from tfidf_cli.corpus.table import Table
-from tfidf_cli.errors import DataError
 from tfidf_cli.settings.schema import DataSettings
 
 
@@ -30,193 +31,78 @@ class Choice:
         return sorted({*(at for columns in self.texts.values() for at in columns), *others, *self.kept.values()})
 
 
-@dataclass(frozen=True)
-class Shape:
-    """What the sampled cells of a column look like."""
-
-    position: int
-    filled: int
-    distinct: int
-    length: float  # on average
-    wordy: bool  # most cells are several words, or in a script that may have no spaces
-    numeric: bool
-
-    @classmethod
-    def of(cls, table: Table, position: int) -> Shape:
-        cells = [cell for row in table.sample if (cell := row[position].strip())]
-        wordy = sum(
-            ((" " in cell or not cell.isascii()) and any(map(str.isalpha, cell[:12]))) or len(cell) > 60
-            for cell in cells
-        )
-        numeric = all(NUMBER.fullmatch(cell) for cell in cells)
-        length = sum(map(len, cells)) / max(len(cells), 1)
-        return cls(position, len(cells), len(set(cells)), length, 2 * wordy > len(cells), numeric)
-
-    @property
-    def recurs(self) -> bool:
-        return self.distinct < self.filled * (0.8 if self.filled > 20 else 1)
-
-
 def choose_columns(table: Table, request: Request, source: str) -> Choice:
-    finder = _Finder(table, source)
-    settings, habit = request.settings, request.habit
-    one_text = table.plain or len(table.names) == 1
-    texts = {name: [0 if one_text else finder.locate(name, "a block's column")] for name in request.columns if name}
-    text = [finder.locate(name, "--text-column") for name in settings.text_column] or finder.habitual(habit.text_column)
+    finder, settings = Finder(table, source), request.settings
+    texts = {
+        name: [0 if _has_one_text(table) else finder.locate(name, "a block's column")]
+        for name in request.columns
+        if name
+    }
+    text = [finder.locate(name, "--text-column") for name in settings.text_column]
+    text = text or finder.habitual(request.habit.text_column)
     # One config serves every stage, so it may name a label column that new data lacks.
     lacks_label = request.labels == "unused" and not finder.has(settings.label_column or "")
-    label = None if lacks_label else finder.optional(settings.label_column, "--label-column")
+    given_label = None if lacks_label else finder.optional(settings.label_column, "--label-column")
+    weight = None if request.labels == "unused" else finder.optional(settings.weight_column, "--weight-column")
     row_id = finder.optional(settings.id_column, "--id-column")
-    weight = finder.optional(settings.weight_column, "--weight-column") if request.labels != "unused" else None
-    finder.taken = {*text, *(at for (at,) in texts.values()), *(at for at in (label, row_id, weight) if at is not None)}
-    guessing = (not text and "" in request.columns) or (label is None and request.labels != "unused")
-
+    finder.taken = {at for at in (*text, *chain(*texts.values()), given_label, weight, row_id) if at is not None}
     if row_id is None:
         row_id = finder.take(finder.named(["id"]))
-    if label is None:
-        label = finder.take(
-            [at for at in finder.habitual([habit.label_column] if habit.label_column else []) if at not in text]
-        )
-    if not text and "" in request.columns:
-        text = finder.text_by_name()
-    if label is None:
-        label = finder.take(
-            finder.named(["label", "labels"]) or finder.named(LABEL_NAMES) or finder.labels_by_shape(text)
-        )
-    if "" in request.columns:
-        texts[""] = text = text or finder.text_by_shape()
-    if label is None and request.labels == "required":
-        raise finder.no_labels()
 
-    if label in text:
-        raise finder.refuse("the text and the labels are the same column", "Positions count from 1.")
-    learnt = DataSettings(
-        text_column=finder.references(text, bool(settings.text_column), TEXT_NAMES + TITLE_NAMES),
-        label_column=next(iter(finder.references([label], bool(settings.label_column), LABEL_NAMES)), None),
+    text, label = _text_and_label(finder, request, text, given_label)
+    habit = DataSettings(
+        text_column=finder.references(text) if settings.text_column or not finder.are_usual(text) else (),
+        label_column=None if given_label is None else finder.references([given_label])[0],
         label_separator=settings.label_separator,
     )
     label = None if request.labels == "unused" else label
-    kept = {
-        table.names[at] or f"column_{at + 1}": at for at in (finder.locate(name, "--keep") for name in request.keep)
-    }
+    kept = (finder.locate(name, "--keep") for name in request.keep)
+    return Choice(
+        texts | ({JOINED: text} if JOINED in request.columns else {}),
+        label,
+        row_id,
+        weight,
+        {table.names[at] or f"column_{at + 1}": at for at in kept},
+        habit,
+        _remark(finder, request, text, label),
+    )
+
+
+def _has_one_text(table: Table) -> bool:
+    return table.plain or len(table.names) == 1
+
+
+def _text_and_label(
+    finder: Finder, request: Request, text: list[int], label: int | None
+) -> tuple[list[int], int | None]:
+    """Fill in what was not given. Labels are sought even where unused, so that they are not taken for text."""
+    needs_text = JOINED in request.columns
+    if label is None and request.habit.label_column:
+        label = finder.take([at for at in finder.habitual([request.habit.label_column]) if at not in text])
+    if needs_text and not text:
+        text = finder.text_by_name()
+    if label is None:
+        named = finder.named(["label", "labels"]) or finder.named(LABEL_NAMES)
+        label = finder.take(named or finder.labels_by_shape(text))
+    if needs_text and not text:
+        text = finder.text_by_shape()
+    if label is None and request.labels == "required":
+        raise finder.no_labels()
+    if label in text:
+        raise finder.refuse("the text and the labels are the same column", "Positions count from 1.")
+    return text, label
+
+
+def _remark(finder: Finder, request: Request, text: list[int], label: int | None) -> str:
+    """What was chosen, unless it goes without saying."""
+    table, source, settings = finder.table, finder.source, request.settings
+    if _has_one_text(table) and any(request.columns):
+        return f"{source} has one text for each row, so every block of the vectorizer reads that text."
+    if table.plain:
+        return f"{source}: {table.form}." if table.form else ""
+    was_told = (settings.text_column or not text) and (settings.label_column or label is None)
+    if not table.doubtful and (was_told or set(finder.names) <= {"text", "label", "id"}):
+        return ""
     chosen = f"text from {' + '.join(map(finder.describe, text))}" if text else "text from the blocks' columns"
     chosen += "" if label is None else f", labels from {finder.describe(label)}"
-    obvious = table.plain or not guessing or set(map(simplified, table.names)) <= {"text", "label", "id"}
-    obvious = obvious and not table.doubtful
-    remark = "" if obvious else f"{source}{f' ({table.form})' if table.form else ''}: {chosen}."
-    if table.plain and table.form:
-        remark = f"{source}: {table.form}."
-    if one_text and any(request.columns):
-        remark = f"{source} has one text for each row, so every block of the vectorizer reads that text."
-    return Choice(texts, label, row_id, weight, kept, learnt, remark)
-
-
-class _Finder:
-    def __init__(self, table: Table, source: str) -> None:
-        self.table, self.source = table, source
-        self.names = [simplified(name) for name in table.names]
-        self.taken: set[int] = set()
-
-    def describe(self, position: int) -> str:
-        return repr(self.table.names[position]) if self.table.names[position] else f"column {position + 1}"
-
-    def refuse(self, problem: str, advice: str) -> DataError:
-        first = self.table.sample[0] if self.table.sample else [""] * len(self.names)
-        columns = [
-            f"{at + 1}{f' {name!r}' if name else ''}{f' (as in {cell[:30]!r})' if cell else ''}"
-            for at, (name, cell) in enumerate(zip(self.table.names[:30], first, strict=False))
-        ]
-        form = f" ({self.table.form})" if self.table.form else ""
-        return DataError(f"{self.source}{form}: {problem}. Its columns are {', '.join(columns)}. {advice}")
-
-    def no_labels(self) -> DataError:
-        if len(self.names) == 1 or self.table.plain:
-            return self.refuse("there are no labels", "Give data with labels, or set --input-format or --delimiter.")
-        return self.refuse("it is not clear which column has the labels", "Name it with --label-column.")
-
-    def matches(self, name: str) -> list[int]:
-        exact = [at for at, each in enumerate(self.table.names) if each == name]
-        return exact or [at for at, each in enumerate(self.names) if each and each == simplified(name)]
-
-    def has(self, name: str) -> bool:
-        return bool(self.matches(name)) or (name.isdecimal() and int(name) <= len(self.names) > 1)
-
-    def locate(self, name: str, flag: str) -> int:
-        if name.isdecimal() and 1 <= int(name) <= len(self.names):
-            return int(name) - 1
-        if len(found := self.matches(name)) != 1:
-            problem = f"{'several columns are' if found else 'no column is'} called {name!r}"
-            raise self.refuse(problem, f"Give {flag} one of their names or positions.")
-        return found[0]
-
-    def optional(self, name: str | None, flag: str) -> int | None:
-        return None if name is None else self.locate(name, flag)
-
-    def habitual(self, names: Sequence[str]) -> list[int]:
-        if all(name.isdecimal() for name in names):
-            applies = not any(self.names) and all(int(name) <= len(self.names) for name in names)
-            return [int(name) - 1 for name in names if applies]
-        found = [self.matches(name) for name in names]
-        if any(found) and not all(found):
-            raise self.refuse(f"training joined the columns {', '.join(names)}", "Name the text with --text-column.")
-        return [each[0] for each in found if each]
-
-    def references(self, positions: Sequence[int | None], given: bool, usual: Sequence[str]) -> tuple[str, ...]:
-        """Names, or failing that positions, for columns that another file could not be trusted to suggest."""
-        known = [at for at in positions if at is not None]
-        if not given and all(self.names[at] in ("", *usual) for at in known):
-            return ()
-        return tuple(self.table.names[at] or str(at + 1) for at in known)
-
-    def named(self, names: Sequence[str]) -> list[int]:
-        return [at for at, name in enumerate(self.names) if name in names and at not in self.taken]
-
-    def take(self, candidates: list[int]) -> int | None:
-        """The candidate, if there is just one."""
-        if len(candidates) != 1:
-            return None
-        self.taken.add(candidates[0])
-        return candidates[0]
-
-    def shapes(self) -> list[Shape]:
-        """Of the free columns that are mostly filled."""
-        shapes = [Shape.of(self.table, at) for at in range(len(self.names)) if at not in self.taken]
-        return [shape for shape in shapes if 2 * shape.filled >= max(len(self.table.sample), 1)]
-
-    def text_by_name(self) -> list[int]:
-        bodies, titles = self.named(["text"]) or self.named(TEXT_NAMES), self.named(TITLE_NAMES)
-        if len(bodies) > 1:
-            raise self.unclear_text()
-        text, shapes = sorted(bodies + titles[:1]), self.shapes()
-        has_rival = any(shape.wordy and not shape.recurs and shape.position not in text for shape in shapes)
-        if has_rival and not any(shape.position in bodies and not shape.numeric for shape in shapes):
-            if text:  # a title alone, or a usual name over numbers or gaps, beside prose under another name
-                raise self.unclear_text()
-            return []
-        self.taken.update(text)
-        return text
-
-    def labels_by_shape(self, text: list[int]) -> list[int]:
-        shapes = self.shapes()
-        if not text and shapes:
-            longest = max(shapes, key=lambda shape: (not shape.numeric, not shape.recurs, shape.length))
-            shapes.remove(longest)
-        recurring = [shape for shape in shapes if shape.recurs]
-        # A few rows need not repeat a label.
-        brief = [shape for shape in shapes if shape.filled <= 20 and not shape.wordy]
-        return [shape.position for shape in recurring or brief]
-
-    def text_by_shape(self) -> list[int]:
-        free = [at for at in range(len(self.names)) if at not in self.taken]
-        if len(free) == 1:
-            return free
-        shapes = [shape for shape in self.shapes() if not shape.numeric]
-        prose = [shape for shape in shapes if shape.wordy]
-        prose = [shape for shape in prose if not shape.recurs] or prose or shapes
-        # Without a header, several columns of prose are a title and a body.
-        if len(prose) == 1 or (prose and not any(self.names) and all(shape.wordy for shape in prose)):
-            return [shape.position for shape in prose]
-        raise self.unclear_text()
-
-    def unclear_text(self) -> DataError:
-        return self.refuse("it is not clear which column has the text", "Name it with --text-column.")
+    return f"{source}{f' ({table.form})' if table.form else ''}: {chosen}."

@@ -107,6 +107,8 @@ def _tidied(columns: list[Strings], names: list[str], source: str, wanted: Seque
     remarks: Counter[str] = Counter()
     stripped = [column.strip() for column in columns]
     dropped = np.all([column.lengths == 0 for column in stripped], axis=0) & (len(columns) > 1)
+    if dropped.any():
+        remarks[f"{source}: skipped {{rows}} in which every cell is empty."] = int(dropped.sum())
     if any(names) and len(names) > 1:
         suspects = np.all(
             [column.lengths == len(name.encode()) for column, name in zip(stripped, names, strict=True)], axis=0

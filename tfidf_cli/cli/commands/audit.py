@@ -1,15 +1,7 @@
 import click
 
-from tfidf_cli.cli.options import (
-    READING,
-    VECTORIZER,
-    Outcome,
-    OutputPath,
-    Session,
-    command,
-    data_argument,
-    output_option,
-)
+from tfidf_cli.cli.options import READING, VECTORIZER, OutputPath, data_argument, output_option
+from tfidf_cli.cli.session import Outcome, Session, command
 from tfidf_cli.files import atomic_write
 
 

@@ -2,7 +2,8 @@ from typing import Any
 
 import click
 
-from tfidf_cli.cli.options import LIMIT, READING, Outcome, Session, abstention_options, command, data_argument, merged
+from tfidf_cli.cli.options import LIMIT, READING, abstention_options, data_argument, merged
+from tfidf_cli.cli.session import Outcome, Session, command
 from tfidf_cli.errors import SettingError
 
 

@@ -1,15 +1,7 @@
 from typing import Any
 
-from tfidf_cli.cli.options import (
-    READING,
-    Outcome,
-    Session,
-    abstention_options,
-    command,
-    data_argument,
-    html_option,
-    model_option,
-)
+from tfidf_cli.cli.options import READING, abstention_options, data_argument, html_option, model_option
+from tfidf_cli.cli.session import Outcome, Session, command
 
 
 @command(READING, cluster=True)

@@ -1,6 +1,7 @@
 import click
 
-from tfidf_cli.cli.options import Outcome, Session, command, model_option
+from tfidf_cli.cli.options import model_option
+from tfidf_cli.cli.session import Outcome, Session, command
 
 
 @command(takes_config=False, gates=False)

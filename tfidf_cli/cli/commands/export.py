@@ -1,6 +1,7 @@
 import click
 
-from tfidf_cli.cli.options import Outcome, Session, command, output_option
+from tfidf_cli.cli.options import output_option
+from tfidf_cli.cli.session import Outcome, Session, command
 
 
 @command(takes_config=False, gates=False)

@@ -1,4 +1,5 @@
-from tfidf_cli.cli.options import READING, VECTORIZER, Outcome, Session, command, data_argument, output_option
+from tfidf_cli.cli.options import READING, VECTORIZER, data_argument, output_option
+from tfidf_cli.cli.session import Outcome, Session, command
 from tfidf_cli.notes import plural
 
 

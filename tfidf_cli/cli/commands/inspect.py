@@ -1,7 +1,7 @@
 import click
 
 from tfidf_cli.cli import console
-from tfidf_cli.cli.options import Outcome, Session, command
+from tfidf_cli.cli.session import Outcome, Session, command
 from tfidf_cli.report.text import one_line
 
 

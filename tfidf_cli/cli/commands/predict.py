@@ -4,16 +4,8 @@ from typing import Any
 import click
 
 from tfidf_cli.cli import console
-from tfidf_cli.cli.options import (
-    READING,
-    Session,
-    abstention_options,
-    command,
-    data_argument,
-    model_option,
-    output_option,
-    text_option,
-)
+from tfidf_cli.cli.options import READING, abstention_options, data_argument, model_option, output_option, text_option
+from tfidf_cli.cli.session import Session, command
 from tfidf_cli.errors import SettingError
 from tfidf_cli.files import atomic_write
 

@@ -3,7 +3,8 @@ from pathlib import Path
 
 import click
 
-from tfidf_cli.cli.options import Outcome, Session, command, html_option
+from tfidf_cli.cli.options import html_option
+from tfidf_cli.cli.session import Outcome, Session, command
 from tfidf_cli.errors import SettingError
 from tfidf_cli.files import atomic_write
 from tfidf_cli.settings.config import Config

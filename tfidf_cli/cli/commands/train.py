@@ -1,15 +1,7 @@
 import click
 
-from tfidf_cli.cli.options import (
-    CLASSIFIER,
-    READING,
-    VECTORIZER,
-    Outcome,
-    Session,
-    command,
-    data_argument,
-    output_option,
-)
+from tfidf_cli.cli.options import CLASSIFIER, READING, VECTORIZER, data_argument, output_option
+from tfidf_cli.cli.session import Outcome, Session, command
 from tfidf_cli.notes import plural
 
 

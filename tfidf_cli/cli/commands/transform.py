@@ -1,6 +1,7 @@
 import click
 
-from tfidf_cli.cli.options import READING, Outcome, Session, command, data_argument, output_option
+from tfidf_cli.cli.options import READING, data_argument, output_option
+from tfidf_cli.cli.session import Outcome, Session, command
 from tfidf_cli.notes import plural
 
 

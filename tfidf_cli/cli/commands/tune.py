@@ -4,15 +4,13 @@ from tfidf_cli.cli.options import (
     CLASSIFIER,
     READING,
     VECTORIZER,
-    Outcome,
     OutputPath,
     Parsed,
-    Session,
-    command,
     data_argument,
     html_option,
     output_option,
 )
+from tfidf_cli.cli.session import Outcome, Session, command
 from tfidf_cli.settings import values
 
 
