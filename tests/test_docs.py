@@ -1,0 +1,55 @@
+"""The manual's examples run, page by page and in order."""
+
+import os
+import re
+import runpy
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from conftest import NEWS, ROOT, TEST, TRAIN, topics, write_csv
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def examples(page):
+    return re.findall(r"^```(sh|python|yaml)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+def lay_out_files(folder):
+    shutil.copytree(NEWS, folder / "tfidf_cli" / "demo")
+    for path in (TRAIN, TEST):
+        shutil.copy(path, folder)
+    for seed, name in enumerate(("tickets", "tickets-test", "new-tickets", "new-labelled")):
+        write_csv(folder / f"{name}.csv", *topics(2000, seed=seed))
+    for seed, name in enumerate(("mail", "mail-test", "inbox")):
+        texts, labels = topics(2000, 2, seed)
+        write_csv(folder / f"{name}.csv", texts, ["spam" if label == "c1" else "ham" for label in labels])
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
+def test_examples_run(page, tmp_path):
+    lay_out_files(tmp_path)
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}", "PYTHONSAFEPATH": "1"}
+    for language, code in examples(page):
+        if language == "yaml":
+            (tmp_path / "news.yaml").write_text(code)
+            continue
+        command = ["bash", "-eo", "pipefail", "-c", code] if language == "sh" else [sys.executable, "-c", code]
+        done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+        assert done.returncode == 0, code + done.stderr
+
+
+def test_the_command_reference_is_current():
+    generated = runpy.run_path(ROOT / "docs" / "generate_reference.py")["reference"]()
+    assert (ROOT / "docs" / "commands.md").read_text() == generated, "run `make docs`"
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for target, anchor in re.findall(r"\]\(([\w./-]+)#?([\w-]*)\)", page.read_text()):
+            path = page.parent / target
+            assert path.exists(), (page.name, target)
+            assert not anchor or re.search(rf"^#+ {anchor.replace('-', '.')}$", path.read_text(), re.I | re.M), anchor
