@@ -63,7 +63,9 @@ def read_hub(source: str) -> Table:
 
 def _explained(batches: Iterator[Any], name: str, kind: str) -> Iterator[Any]:
     try:
-        yield from batches
+        for batch in batches:
+            batch.validate(full=True)  # the kernels trust offsets and UTF-8, and pyarrow reads both unchecked
+            yield batch
     except (pa.ArrowException, OSError) as error:
         raise DataError(f"{name} cannot be read as {kind} ({error}). Copy it again, or set --input-format.") from None
 
