@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ class Strings(Spans):
     @classmethod
     def of(cls, texts: Iterable[str]) -> Strings:
         # Half a surrogate pair, as left by a cut-off emoji in JSON, has no UTF-8 form.
-        encoded = [text.encode(errors="replace") for text in texts]
+        encoded = list(map(str.encode, texts, repeat("utf-8"), repeat("replace")))
         offsets = offsets_of(np.fromiter(map(len, encoded), np.int64, len(encoded)))
         return cls.packed(np.frombuffer(b"".join(encoded), np.uint8), offsets)
 

@@ -48,7 +48,7 @@ class Texts:
             raise DataError("Give a list of texts, not a single text.")
         try:
             return cls(dict.fromkeys(columns, Strings.of(texts)))
-        except AttributeError:
+        except TypeError:
             raise DataError("Every text must be a str. Write a missing one as ''.") from None
 
     def __len__(self) -> int:
@@ -115,9 +115,11 @@ def given(batch: Batch[T]) -> Batch[T]:
 
 
 def in_batches(batch: Batch[Texts]) -> list[Part]:
-    """Cut texts that are in memory into parts of the usual size."""
+    """Cut texts that are in memory into equal parts: an even number, unless the texts are too few to share out."""
     sizes = np.cumsum(sum(column.lengths + 1 for column in batch.content.columns.values()))
-    bounds = [0, *(np.flatnonzero(np.diff(sizes // BATCH_BYTES)) + 1).tolist(), len(sizes)]
+    total = int(sizes.max(initial=1))
+    count = 1 if total < BATCH_BYTES // 4 else 2 * -(-total // (2 * BATCH_BYTES))
+    bounds = [0, *(np.flatnonzero(np.diff((sizes - 1) * count // total)) + 1).tolist(), len(sizes)]
     return [partial(given, batch[start:end]) for start, end in pairwise(bounds)]
 
 

@@ -12,11 +12,10 @@ from tfidf_cli.arrays.strings import Strings
 from tfidf_cli.corpus.chunks import Chunk, line_chunks, newline_of
 from tfidf_cli.corpus.stream import Stream
 from tfidf_cli.corpus.table import Cells, Column, Table
-from tfidf_cli.kernels.text import LINE_FEED, RETURN
+from tfidf_cli.kernels.text import LINE_FEED, RETURN, SPACE
 from tfidf_cli.native import Bytes, Longs
 
 LABEL_PREFIX = b"__label__"
-SPACE = ord(" ")
 
 
 def read_lines(stream: Stream, labelled: bool) -> Table:
@@ -28,9 +27,8 @@ def read_lines(stream: Stream, labelled: bool) -> Table:
 
 def looks_like_fasttext(head: bytes) -> bool:
     lines = [line.split() for line in head[:20_000].splitlines()[:20] if line.strip()]
-    return 2 * sum(words[0].startswith(LABEL_PREFIX) or words[-1].startswith(LABEL_PREFIX) for words in lines) > len(
-        lines
-    )
+    labelled = sum(words[0].startswith(LABEL_PREFIX) or words[-1].startswith(LABEL_PREFIX) for words in lines)
+    return labelled > len(lines) / 2
 
 
 def _split_lines(chunk: Chunk) -> Strings:

@@ -10,8 +10,10 @@ from collections.abc import Callable
 import numpy as np
 
 from tfidf_cli.arrays.index import Index
-from tfidf_cli.kernels.text import ALONE, GAP, MARK, SPACELESS, WORD
-from tfidf_cli.native import Bytes, Ints, Longs
+from tfidf_cli.arrays.lists import Lists
+from tfidf_cli.arrays.strings import Strings
+from tfidf_cli.kernels.text import ALONE, GAP, MARK, SPACELESS, WORD, pair_characters
+from tfidf_cli.native import Bytes, Flags, Longs
 
 SPACELESS_SCRIPTS = re.compile(
     "[\u0e00-\u0eff"  # Thai, Lao
@@ -76,7 +78,7 @@ class Table:
         self._rule, self.values = rule, np.zeros(0x110000, np.uint8)
         self.values[:128] = [rule(chr(code)) for code in range(128)]
 
-    def look_up(self, codes: Ints) -> Bytes:
+    def look_up(self, codes: Longs) -> Bytes:
         found = self.values.take(codes)
         if found.all():
             return found
@@ -104,12 +106,33 @@ def _effects_table(lowercase: bool, strip_accents: str | None) -> Table:
     return Table(effect)
 
 
-def unsettled(codes: Ints, lowercase: bool, strip_accents: str | None) -> Longs:
-    """The positions of characters beyond ASCII that folding or composing could change."""
-    effects = _effects_table(lowercase, strip_accents).look_up(codes)
-    attached = np.flatnonzero(effects[1:] == ATTACHES) + 1
-    pairs = Index(codes[attached - 1].astype(np.int64) << 32 | codes[attached], 0.01)
-    texts = (chr(pair >> 32) + chr(pair & 0xFFFFFFFF) for pair in pairs.distinct.tolist())
+class Neighbours:
+    """The distinct pairs of a character beyond ASCII and the one before it. They are few, and decide for any text."""
+
+    def __init__(self, texts: Strings) -> None:
+        pairs, offsets = np.empty(texts.lengths.sum() // 2 + 1, np.int64), np.zeros(len(texts) + 1, np.int64)
+        pair_characters(texts, pairs, offsets)
+        index = Index(pairs[: offsets[-1]], 0.1)
+        self._befores, self._codes = index.distinct >> 32, index.distinct & 0xFFFFFFFF
+        self._pairs_of_texts = Lists(index.ids, offsets)
+
+    def unsettled(self, lowercase: bool, strip_accents: str | None) -> Flags:
+        """The texts that folding or composing could change."""
+        effects = _effects_table(lowercase, strip_accents).look_up(self._codes)
+        changes, attached = effects == CHANGES, effects == ATTACHES
+        changes[attached] = list(map(_may_compose, self._befores[attached].tolist(), self._codes[attached].tolist()))
+        return self._texts_with(changes)
+
+    def mended(self, rule: str) -> Flags:
+        """The texts in which the rule finds other tokens than scikit-learn. Also fills in the rule's table."""
+        kinds, before = map(kinds_table(rule).look_up, (self._codes, self._befores))
+        return self._texts_with((kinds == SPACELESS) | ((kinds == MARK) & ((before == WORD) | (rule == "all"))))
+
+    def _texts_with(self, pairs: Flags) -> Flags:
+        return self._pairs_of_texts.renumbered(np.where(pairs, 0, -1)).lengths > 0
+
+
+def _may_compose(before: int, code: int) -> bool:
+    text = chr(before) + chr(code)
     # The second of two combining characters may compose with the letter before both.
-    risky = [not unicodedata.is_normalized("NFC", text) or all(map(unicodedata.combining, text)) for text in texts]
-    return np.append(np.flatnonzero(effects == CHANGES), attached[np.array(risky, bool)[pairs.ids]])
+    return not unicodedata.is_normalized("NFC", text) or all(map(unicodedata.combining, text))

@@ -12,9 +12,8 @@ from tfidf_cli.arrays.index import Index
 from tfidf_cli.arrays.lists import Lists
 from tfidf_cli.arrays.ragged import new_numbers, offsets_of
 from tfidf_cli.arrays.strings import Strings
-from tfidf_cli.features.characters import fold, kinds_table, unsettled
-from tfidf_cli.kernels.text import MARK, SPACELESS, WORD, find_tokens, fold_ascii
-from tfidf_cli.native import Ints
+from tfidf_cli.features.characters import Neighbours, fold, kinds_table
+from tfidf_cli.kernels.text import find_tokens, fold_ascii
 from tfidf_cli.settings.schema import VectorizerSettings
 
 PLAIN_PATTERNS = {"words": r"(?u)\b\w\w+\b", "all": r"(?u)\w+|[^\w\s]"}  # what the tokens are before mending
@@ -72,28 +71,20 @@ def _normalized(texts: Strings, settings: VectorizerSettings, rule: str) -> tupl
     rows = np.flatnonzero(characters < texts.lengths)  # those that are not all ASCII
     if not len(rows):
         return folded, False
-    codes, sizes = _code_points(folded[rows]), characters[rows] + 1
-    positions, mended = unsettled(codes, settings.lowercase, settings.strip_accents), False
-    changing = np.bincount(np.searchsorted(np.cumsum(sizes), positions, side="right"), minlength=len(rows)) > 0
-    if changing.any():
-        plain = [fold(text, settings.lowercase, settings.strip_accents) for text in folded[rows[changing]].tolist()]
-        composes = rule != "plain" and not settings.strip_accents
-        composed = [unicodedata.normalize("NFC", text) for text in plain] if composes else plain
-        split = re.compile(PLAIN_PATTERNS.get(rule, r"\S")).findall
-        mended = any(old != new and split(old) != split(new) for old, new in zip(plain, composed, strict=True))
-        changed, order = Strings.of(composed), np.arange(len(texts))
-        order[rows[changing]] = len(texts) + np.arange(len(changed))
-        folded = Strings.concatenate([folded, changed])[order]
-        codes = np.append(codes[np.repeat(~changing, sizes)], _code_points(changed))
-    kinds = kinds_table(rule).look_up(codes)
-    keeps_a_mark = (kinds[1:] == MARK) & ((kinds[:-1] == WORD) | (rule == "all"))
-    return folded, bool(mended or keeps_a_mark.any() or (kinds == SPACELESS).any())
-
-
-def _code_points(texts: Strings) -> Ints:
-    """The characters of all the texts, with a space after each."""
-    joined = Strings.join([texts, Strings.repeat("", len(texts))], " ")
-    return np.frombuffer(str(joined.data.data, "utf-8").encode("utf-32-le"), np.int32)
+    neighbours = Neighbours(folded[rows])
+    changing = neighbours.unsettled(settings.lowercase, settings.strip_accents)
+    mended = bool(neighbours.mended(rule)[~changing].any())
+    if not changing.any():
+        return folded, mended
+    plain = [fold(text, settings.lowercase, settings.strip_accents) for text in folded[rows[changing]].tolist()]
+    composes = rule != "plain" and not settings.strip_accents
+    composed = [unicodedata.normalize("NFC", text) for text in plain] if composes else plain
+    changed, split = Strings.of(composed), re.compile(PLAIN_PATTERNS.get(rule, r"\S")).findall
+    mended |= bool(Neighbours(changed).mended(rule).any())
+    mended = mended or any(old != new and split(old) != split(new) for old, new in zip(plain, composed, strict=True))
+    order = np.arange(len(texts))
+    order[rows[changing]] = len(texts) + np.arange(len(changed))
+    return Strings.concatenate([folded, changed])[order], mended
 
 
 def _scan(texts: Strings, rule: str) -> tuple[Strings, Lists]:

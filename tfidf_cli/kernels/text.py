@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from tfidf_cli.kernels.layouts import Spans
 from tfidf_cli.native import Bytes, Longs, helper, kernel
 
 # What a character does in `find_tokens`. Zero means that it has not been classified.
 GAP, ALONE, SPACELESS, WORD, MARK = 1, 2, 3, 4, 5
 
-QUOTE, LINE_FEED, RETURN = b'"\n\r'
+SPACE, QUOTE, LINE_FEED, RETURN = b' "\n\r'
 RECORDS_END, OPEN_QUOTE, STRAY_TEXT = 0, 1, 2  # the positions that `check_quotes` finds
 
 
@@ -35,16 +37,30 @@ def strip_spaces(texts: Spans) -> None:
 
 
 @helper
-def read_character(data: Bytes, at: int, kinds: Bytes) -> tuple[int, int]:
-    """The kind of the character at this byte, and where the next one starts."""
-    lead = data[at]
+def read_character(data: Bytes, at: int) -> tuple[int, int]:
+    """The code point at this byte, and where the next one starts."""
+    lead = int(np.int64(data[at]))
     if lead < 0x80:
-        return kinds[lead], at + 1
+        return lead, at + 1
     size = 2 + (lead >= 0xE0) + (lead >= 0xF0)
     code = lead & (0x7F >> size)
     for k in range(1, size):
         code = code << 6 | data[at + k] & 0x3F
-    return kinds[code], at + size
+    return code, at + size
+
+
+@kernel
+def pair_characters(texts: Spans, pairs: Longs, offsets: Longs) -> None:
+    """Pack each character beyond ASCII with the one before it, which at the start of a text is a space."""
+    count = 0
+    for i in range(len(texts.starts)):
+        at, before = texts.starts[i], SPACE
+        while at < texts.ends[i]:
+            code, at = read_character(texts.data, at)
+            pairs[count] = before << 32 | code
+            count += code >= 0x80
+            before = code
+        offsets[i + 1] = count
 
 
 @kernel
@@ -56,13 +72,13 @@ def find_tokens(texts: Spans, kinds: Bytes, shortest: int, starts: Longs, ends: 
         pair_start = pair_middle = -1
         while at < end:
             start = at
-            kind, at = read_character(texts.data, at, kinds)
-            length = 1
+            code, at = read_character(texts.data, at)
+            kind, length = kinds[code], 1
             if kind == WORD or kind == SPACELESS:
                 lowest = WORD if kind == WORD else MARK
                 while at < end:
-                    following, after = read_character(texts.data, at, kinds)
-                    if following < lowest:
+                    following, after = read_character(texts.data, at)
+                    if kinds[following] < lowest:
                         break
                     at = after
                     length += 1
