@@ -165,3 +165,9 @@ def test_an_output_never_replaces_an_input(tfidf):
     write_csv("data.csv", *news())
     assert "would overwrite" in tfidf("train", "data.csv", "-o", "./data.csv", status=2).err
     assert news("data.csv") == news()
+
+
+def test_an_artifact_can_be_written_to_a_pipe_but_not_to_a_dash(tfidf, tmp_path):
+    assert "needs a file name" in tfidf("train", TRAIN, "-o", "-", status=2).err
+    tfidf("train", TRAIN, "-o", "m.npz")
+    assert process("train", TRAIN, "-o", "/dev/stdout").stdout.startswith((tmp_path / "m.npz").read_bytes())

@@ -109,3 +109,7 @@ def test_filters_that_leave_nothing_or_surprise_are_explained(tfidf):
     assert "at most 1 document" in tfidf("fit-vectorizer", TRAIN, "--max-df", 1, "-o", "v").err
     assert "all 240 documents" in tfidf("fit-vectorizer", TRAIN, "--min-df", "1.0", "-o", "v", status=2).err
     assert "no effect" in tfidf("fit-vectorizer", TRAIN, "--analyzer", "char", "--stem", "english", "-o", "v").err
+
+
+def test_half_an_ngram_range_is_named_as_the_mistake(tfidf):
+    assert "takes two numbers" in tfidf("train", TRAIN, "--ngram-range", 2, "-o", "m.npz", status=2).err

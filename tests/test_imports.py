@@ -30,7 +30,7 @@ def test_commands_import_only_what_they_need(model, arguments, absent):
 
 def test_imports_run_downward():
     layers = ["errors", "notes", "files", "settings", "native", "kernels", "arrays", "artifacts", "parallel", "corpus"]
-    layers += ["features", "scoring", "models", "workflows", "api", "report", "interop", "cli"]
+    layers += ["features", "scoring", "models", "workflows", "tuning", "api", "report", "interop", "cli"]
     package = Path(tfidf_cli.__file__).parent
     for path in package.rglob("*.py"):
         own = path.relative_to(package).parts[0].removesuffix(".py")

@@ -130,6 +130,12 @@ def test_typed_formats(tmp_path):
     assert [read(tmp_path / f"data.{kind}") for kind in ("parquet", "arrow", "xlsx")] == [ROWS] * 3
 
 
+def test_a_parquet_file_with_broken_text_is_refused(tfidf):
+    texts = pa.array([b"fine words"] * 5000 + [b"cut off \xf7"]).view(pa.string())
+    pa.parquet.write_table(pa.table({"text": texts, "label": ["a", "b", "c"] * 1667}), "t.parquet")
+    assert "Invalid UTF8" in tfidf("train", "t.parquet", "-o", "m.npz", status=2).err
+
+
 def test_lists_of_labels(save, tmp_path):
     expected = [("first text", "a+b"), ("second text", "b")]
     pyarrow.parquet.write_table(
@@ -295,6 +301,12 @@ def test_notes_say_what_was_chosen_and_left_out(tfidf, save):
     assert (result.json["rows"], result.json["labels"]) == (6, ["Spam", "neg", "pos", "spam"])
     for note in ("text from 'message'", "1 row with empty text", "1 row with an empty label", "1 row spill", "in case"):
         assert note in result.err
+
+
+def test_rows_of_empty_cells_are_skipped_and_counted(tfidf, save):
+    result = tfidf("train", save(table([*ROWS, ("", ""), ("", "")])), "-o", "m.npz", "--json")
+    assert result.json["rows"] == len(ROWS)
+    assert "skipped 2 rows" in result.err
 
 
 def test_flags_override_every_guess(save):

@@ -95,6 +95,14 @@ def test_columns_named_in_training_are_found_again(tfidf):
     assert tfidf("evaluate", "train.csv", "--model", "m.npz", "--json").json["accuracy"] > 0.95
 
 
+def test_a_guessed_label_column_does_not_outrank_a_usual_one_later(tfidf):
+    texts, labels = news()
+    Path("train.csv").write_text(TRAIN.read_text().replace("text,label", "text,desk", 1))
+    tfidf("train", "train.csv", "-o", "m.npz")
+    write_csv("test.csv", texts, labels, desk=["night"] * 240)
+    assert tfidf("evaluate", "test.csv", "--model", "m.npz", "--json").json["accuracy"] > 0.95
+
+
 def test_users_text_stays_text_in_a_spreadsheet(tfidf, model):
     texts = ["=1+1", "@SUM(A1)", "-1", "café", "http://example.com", "{=1+1}"]
     write_csv("new.csv", texts, [""] * 6, id=["000149"] * 6)

@@ -76,12 +76,12 @@ def train(
 
 def tune(data: Sources = None, *, texts: Any = None, labels: LabelColumn = None, **settings: Any) -> Model:
     """Search for the best settings and train with them. Also takes `validation`, `metric` and `time_budget`."""
-    from tfidf_cli.workflows import tuning
+    from tfidf_cli.tuning import search
 
     metric, budget = settings.pop("metric", None), settings.pop("time_budget", None)
     validation = values.texts(settings.pop("validation", None) or ())
     with _job(data, texts, labels, settings, "train") as job:
-        return tuning.tune(*job, validation, metric, None if budget is None else values.duration(budget)).model
+        return search.tune(*job, validation, metric, None if budget is None else values.duration(budget)).model
 
 
 def evaluate(

@@ -88,10 +88,16 @@ def setting_option(name: str) -> click.Option:
         return GroupedOption(heading, f"{flag}/--no-{flag[2:]}", name, default=None, help=traits["help"])
     if "bare" in traits:
         extra |= {"is_flag": False, "flag_value": traits["bare"]}
-    nargs = 2 if name == "ngram_range" else 1
-    return GroupedOption(
-        heading, flag, name, metavar=traits["metavar"], nargs=nargs, multiple="repeat" in traits, **extra
-    )
+    if name == "ngram_range":
+        extra |= {"nargs": 2, "type": Parsed(_ngram_bound, "n")}
+    return GroupedOption(heading, flag, name, metavar=traits["metavar"], multiple="repeat" in traits, **extra)
+
+
+def _ngram_bound(word: str) -> str:
+    """Given one number, the flag swallows the next word, and click would complain that this word is missing."""
+    if not word.isdecimal():
+        raise ValueError("it takes two numbers, as in --ngram-range 1 2")
+    return word
 
 
 def shared_options(takes_config: bool, gates: bool, cluster: bool) -> list[click.Option]:

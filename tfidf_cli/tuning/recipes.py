@@ -7,12 +7,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from tfidf_cli.settings.config import Config, changed
+from tfidf_cli.settings.schema import VectorizerSettings
 
 Settings = Mapping[str, Any]
 WORD_SETTINGS = {"ngram_range", "token_pattern", "stop_words", "stem"}  # whoever sets these means words
 USUAL_C = {"svm": (0.15, 0.5, 1.5), "logistic": (8.0, 30.0), "nb": (1.0,)}
 FEW_ROWS = 1000  # below this, terms seen once are worth keeping from the start
 CHARACTERS: Settings = {"analyzer": "char_wb", "ngram_range": (2, 5)}
+SUMMARISED = ("term_weights", "class_weight", "nb_variant")
 
 
 @dataclass(frozen=True)
@@ -102,30 +104,23 @@ def changes(user: Config, metric: str, multi_label: bool) -> Iterator[Callable[[
     yield lambda best: best.changing("char", ngram_range=(3, 6))
     yield lambda best: best.changing("char", ngram_range=(1, 4))
     yield lambda best: best.changing("word", ngram_range=(1, 1))
-    for variant, alpha in (("complement", 0.3), ("multinomial", 0.05)):
-        if user.given.get("classifier", "svm" if multi_label else "nb") == "nb":
-            yield lambda best, variant=variant, alpha=alpha: best.using(
-                classifier="nb", nb_variant=variant, alpha=alpha
-            )  # type: ignore[misc]
+    if user.given.get("classifier", "svm" if multi_label else "nb") == "nb":
+        yield lambda best: best.using(classifier="nb", nb_variant="complement", alpha=0.3)
+        yield lambda best: best.using(classifier="nb", nb_variant="multinomial", alpha=0.05)
 
 
 def summary(config: Config) -> dict[str, str]:
     """A trial in a few words."""
-    features = []
-    for block in config.blocks:
-        words = [f"{block.analyzer} {block.ngram_range[0]}-{block.ngram_range[1]}"]
-        words += ["with symbols"] * (block.analyzer == "word" and block.tokens == "all") + ["cased"] * (
-            not block.lowercase
-        )
-        features.append(" ".join(words))
-    settings = {
-        name: value
-        for name, value in changed(config.classifier).items()
-        if name in ("term_weights", "class_weight", "nb_variant")
-    }
     classifier, first = config.classifier, config.blocks[0]
     strength = f"alpha {classifier.alpha:g}" if classifier.classifier == "nb" else f"C {classifier.C:g}"
+    extras = [f"{name} {value}" for name, value in changed(classifier).items() if name in SUMMARISED]
     return {
-        "features": f"{' + '.join(features)}; {first.tf} tf, min_df {first.min_df}",
-        "model": ", ".join([classifier.classifier, strength, *(f"{name} {value}" for name, value in settings.items())]),
+        "features": f"{' + '.join(map(_block_summary, config.blocks))}; {first.tf} tf, min_df {first.min_df}",
+        "model": ", ".join([classifier.classifier, strength, *extras]),
     }
+
+
+def _block_summary(block: VectorizerSettings) -> str:
+    symbols = " with symbols" if block.analyzer == "word" and block.tokens == "all" else ""
+    case = "" if block.lowercase else " cased"
+    return f"{block.analyzer} {block.ngram_range[0]}-{block.ngram_range[1]}{symbols}{case}"

@@ -28,10 +28,12 @@ from tfidf_cli.scoring.gates import LOWER_IS_BETTER, look_up, numbers_in
 from tfidf_cli.scoring.metrics import Scorecard
 from tfidf_cli.settings.config import Config
 from tfidf_cli.settings.schema import ClassifierSettings
-from tfidf_cli.workflows import evaluation, recipes, stages
+from tfidf_cli.tuning import recipes
+from tfidf_cli.tuning.corpus import MOST_BYTES, Corpus, Facts
+from tfidf_cli.tuning.recipes import Recipe
+from tfidf_cli.tuning.trials import Bench
+from tfidf_cli.workflows import evaluation, stages
 from tfidf_cli.workflows.evaluation import Evaluation
-from tfidf_cli.workflows.recipes import Recipe
-from tfidf_cli.workflows.trials import MOST_BYTES, Bench, Corpus, Facts
 
 BASE_WORK, WORK_PER_MEGABYTE = 13, 1.3  # in the units of `Facts.pass_cost`
 RANKING_METRICS = ("roc_auc", "average_precision")

@@ -25,7 +25,9 @@ from tfidf_cli.settings import values
     help="The goal, such as macro_f1 or recall:LABEL. Default: accuracy; for multi-label, micro_f1.",
 )
 @click.option(
-    "--time-budget", type=Parsed(values.duration, "seconds"), help="Start no trial after this, as in 30 or 5m."
+    "--time-budget",
+    type=Parsed(values.duration, "seconds"),
+    help="Skip trials that would end after this, as in 30 or 5m. The final fit comes on top.",
 )
 @html_option
 def tune(
@@ -42,10 +44,10 @@ def tune(
 
     Whatever you set is left alone.
     """
-    from tfidf_cli.workflows import tuning
+    from tfidf_cli.tuning import search
 
     sources = session.data(data, "train")
-    tuned = tuning.tune(session.workers, sources, session.config, validation, metric, time_budget, evaluated=bool(html))
+    tuned = search.tune(session.workers, sources, session.config, validation, metric, time_budget, evaluated=bool(html))
     tuned.model.save(output)
     if config_out:
         from tfidf_cli.settings.yaml_file import write_config
