@@ -70,7 +70,11 @@ def measure(command, environment=None, runs=3, patience=5):
     done = [once(command, environment)]
     while len(done) < runs and sum(run.seconds for run in done) < patience:
         done.append(once(command, environment))
-    return Run(statistics.median(run.seconds for run in done), max(run.megabytes for run in done), done[0].output)
+    return typical(done)
+
+
+def typical(runs):
+    return Run(statistics.median(run.seconds for run in runs), max(run.megabytes for run in runs), runs[0].output)
 
 
 def scikit_learn(*arguments, fits=False, **options):

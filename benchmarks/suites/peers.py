@@ -27,7 +27,6 @@ VOWPAL_SETTINGS = {
     "bigrams, 1 pass": ["--ngram", 2],
     "bigrams, 5 passes": ["--ngram", 2, "--passes", 5],
 }
-TOO_SLOW_FOR_A_MILLION = ("bigrams, 25 epochs", "25 epochs", "5 passes", "bigrams, 5 passes")
 
 
 @dataclass(frozen=True)
@@ -59,14 +58,11 @@ def points_of(corpora, name):
     def accuracy(answers):
         return sum(answer == label for answer, (_, label) in zip(answers, test, strict=True)) / len(test)
 
-    def affordable(settings):
-        return [each for each in settings.items() if isinstance(name, str) or each[0] not in TOO_SLOW_FOR_A_MILLION]
-
     data, lines = (
         written("peer-train", (f"__label__{b} {a}" for a, b in train)),
         written("peer-test", (a for a, _ in test)),
     )
-    for setting, values in affordable(FASTTEXT_SETTINGS):
+    for setting, values in FASTTEXT_SETTINGS.items():
         trained = once(peer("with_fasttext", "train", data, model, json.dumps(values)))
         yield Point(
             "fastText", setting, trained, accuracy(once(peer("with_fasttext", "predict", lines, model)).output.split())
@@ -75,7 +71,7 @@ def points_of(corpora, name):
     data = written("peer-train", (f"{classes.index(b) + 1} | {a}" for a, b in train))
     lines, answers = written("peer-test", (f"| {a}" for a, _ in test)), WORK / "answers"
     common = ["--oaa", len(classes), "--loss_function", "logistic", "-b", 24, "--predict_only_model"]
-    for setting, flags in affordable(VOWPAL_SETTINGS):
+    for setting, flags in VOWPAL_SETTINGS.items():
         cache = ["-c", "-k", "--holdout_off"] if "--passes" in flags else []
         trained = once(peer("with_vowpal_wabbit", "-d", data, "-f", model, *common, *flags, *cache))
         once(peer("with_vowpal_wabbit", "-d", lines, "-i", model, "-t", "-p", answers))

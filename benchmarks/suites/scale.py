@@ -10,7 +10,7 @@ from scipy.special import log_softmax
 import tfidf_cli
 from benchmarks.corpora import WORK
 from benchmarks.suites.headline import MODEL, five_stages, run_config
-from benchmarks.timing import measure, once, scikit_learn, table, tfidf, total
+from benchmarks.timing import once, scikit_learn, table, tfidf, total, typical
 from tfidf_cli.artifacts import open_artifact
 from tfidf_cli.features.store import read_features
 
@@ -54,7 +54,7 @@ def run(corpora):
     )
 
     train, test = corpora.train(1_000_000), corpora.test(1_000_000)
-    theirs = scikit_learn("run", train, test, json.dumps(SETTINGS))
+    theirs = scikit_learn("run", train, test, json.dumps(SETTINGS), fits=True)
     ours = {
         "`run`": run_config(train, test, SETTINGS),
         "six separate commands": total(list(five_stages(train, test, FLAGS, run=once).values())),
@@ -69,6 +69,7 @@ def run(corpora):
 
     rows, vectorizer = [], WORK / "vectorizer.npz"
     for command in (["fit-vectorizer", train, *FLAGS], ["transform", train, "--vectorizer", vectorizer]):
-        one, two = (measure(tfidf(*command, "-o", free, "--jobs", jobs), patience=12) for jobs in (1, 2))
+        in_turns = [[once(tfidf(*command, "-o", free, "--jobs", jobs)) for jobs in (1, 2)] for _ in range(5)]
+        one, two = map(typical, zip(*in_turns, strict=True))
         rows.append([f"`{command[0]}`", one, two, two.against(one)])
     yield table("Cores, on 1 million documents", ["Command", "`--jobs 1`", "`--jobs 2`", "Ratio"], rows)

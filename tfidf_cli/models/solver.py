@@ -7,12 +7,14 @@ which is CoCoA+ (Ma et al. 2015).
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tfidf_cli.arrays.lists import Lists
 from tfidf_cli.arrays.matrix import pad_classes, padded_zeros
+from tfidf_cli.arrays.ragged import scramble
 from tfidf_cli.kernels.dual import SOFTMAX, SQUARED_HINGE, PerClass, ascend
 from tfidf_cli.models.examples import Examples, Shard
 from tfidf_cli.models.problem import Problem
@@ -20,6 +22,7 @@ from tfidf_cli.native import Doubles, FloatGrid, Floats, Longs
 from tfidf_cli.notes import progress
 
 PATIENCE = 20  # passes over which progress is judged
+LEAST_VISITS = 16  # to shards in one pass, if there are several
 MOST_PASSES = 300  # a solve that is on course to need more is left to L-BFGS
 
 
@@ -53,6 +56,19 @@ class Duals:
 
     def typical_size(self) -> float:
         return float(np.sort(self.sizes)[len(self.sizes) // 2]) if len(self.sizes) else 0.0
+
+
+@dataclass(frozen=True)
+class Slice:
+    """One of `count` random parts of a shard."""
+
+    seed: int
+    number: int
+    count: int
+
+    def shuffled(self, rows: Longs) -> Longs:
+        own = rows if self.count == 1 else rows[scramble(rows, self.seed) % self.count == self.number]
+        return np.random.default_rng(self.seed).permutation(own)
 
 
 @dataclass(frozen=True)
@@ -108,12 +124,24 @@ class DualSolver:
                 weights = self._weights[:, : self._problem.width].copy()
                 return Solution(weights, intercepts.astype(np.float32), float(gap), float(objective), len(history))
 
+    def _visits(self) -> Iterator[tuple[list[int], list[Slice]]]:
+        """The shards that move together, and the rows that each moves. One pass covers every row once.
+
+        A few large shards taken whole pull the weights to and fro, which doubles the passes. On a cluster,
+        slices would cost more in traffic than they save.
+        """
+        workers = self._examples.workers
+        waves = np.arange(len(self._duals)).reshape(-1, workers.lanes)
+        count = -(-LEAST_VISITS // len(waves)) if len(waves) > 1 and workers.shares_memory else 1
+        seeds = self._random.integers(2**62, size=len(self._duals)).tolist()
+        for number in range(count):
+            for wave in self._random.permutation(waves).tolist():
+                yield wave, [Slice(seeds[at], number, count) for at in wave]
+
     def _pass(self, step: Step) -> Doubles:
         workers, totals = self._examples.workers, np.zeros(2)
-        order = self._random.permutation(len(self._duals) // workers.lanes)
-        for wave in np.arange(len(self._duals)).reshape(-1, workers.lanes)[order].tolist():
-            seeds = self._random.integers(2**62, size=len(wave)).tolist()
-            items = [(self._examples.shards[at], self._duals[at], seed) for at, seed in zip(wave, seeds, strict=True)]
+        for wave, slices in self._visits():
+            items = [(self._examples.shards[at], self._duals[at], each) for at, each in zip(wave, slices, strict=True)]
             intercepts = (self._centre + step.intercept_sizes * self._dual_sums).astype(np.float32)
             duals, moves = workers.advance(_improve, items, self._weights, intercepts, replace(step, overlap=len(wave)))
             for at, handle in zip(wave, duals, strict=True):
@@ -134,8 +162,10 @@ def _is_hopeless(history: list[float], tolerance: float, most_passes: int) -> bo
     return bool(np.log(min(history) / tolerance) > rate * (most_passes - passes))
 
 
-def _improve(item: tuple[Shard, Duals, int], weights: FloatGrid, intercepts: Floats, step: Step) -> tuple[Duals, Moved]:
-    shard, duals, seed = item
+def _improve(
+    item: tuple[Shard, Duals, Slice], weights: FloatGrid, intercepts: Floats, step: Step
+) -> tuple[Duals, Moved]:
+    shard, duals, part = item
     if not step.in_place:
         duals, weights = replace(duals, values=duals.values.copy()), weights.copy()
     dual_sums, totals = np.zeros(len(intercepts)), np.zeros(2)
@@ -144,7 +174,7 @@ def _improve(item: tuple[Shard, Duals, int], weights: FloatGrid, intercepts: Flo
     )
     targets, scores, steps = padded_zeros(3, len(intercepts))
     each = PerClass(current, sizes, boosts, targets, scores, steps, dual_sums)
-    order = np.random.default_rng(seed).permutation(duals.active)
+    order = part.shuffled(duals.active)
     costs = duals.weights * np.float32(step.C)
     problem = step.problem
     ascend(
