@@ -73,6 +73,11 @@ def measure(command, environment=None, runs=3, patience=5):
     return typical(done)
 
 
+def in_turns(commands, runs):
+    """For commands whose times are close: a slow spell of the machine then falls on all of them."""
+    return [typical(own) for own in zip(*([once(command) for command in commands] for _ in range(runs)), strict=True)]
+
+
 def typical(runs):
     return Run(statistics.median(run.seconds for run in runs), max(run.megabytes for run in runs), runs[0].output)
 

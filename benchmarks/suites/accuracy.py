@@ -5,7 +5,7 @@ import csv
 import numpy as np
 
 from benchmarks.corpora import WORK, rows_of
-from benchmarks.timing import measure, once, scikit_learn, table, tfidf
+from benchmarks.timing import in_turns, measure, once, scikit_learn, table, tfidf
 
 SINGLE = ("ag_news", "imdb", "20news", "mr", "banking77", "sms", "thai", "ili")
 MULTIPLE = {"cooking": [], "goemotions": ["--label-separator", ","]}
@@ -17,7 +17,7 @@ def run(corpora):
         return once(tfidf("evaluate", corpora.test(name), "--model", MODEL, "--json")).json
 
     def tuned(name, *flags):
-        found = once(tfidf("tune", corpora.train(name), *flags, "-o", MODEL, "--config-out", WORK / f"{name}.yaml"))
+        found = once(tfidf("tune", corpora.train(name), *flags, "-o", MODEL))
         return f"{found.seconds:.0f} s", scores(name)
 
     rows, accuracies = [], []
@@ -35,7 +35,7 @@ def run(corpora):
     figures, rows = ("precision_at_1", "micro_f1", "macro_f1"), []
     for name, flags in MULTIPLE.items():
         time, report = tuned(name, *flags)
-        rows.append([name, *(f"{report[figure]:.3f}" for figure in figures), time])
+        rows.append([name, *(f"{report[figure]:.4f}" for figure in figures), time])
     yield table("Multi-label, after `tune`", ["Corpus", "Precision at 1", "Micro-F1", "Macro-F1", "Time"], rows)
     yield from decisions(corpora, tuned)
 
@@ -47,7 +47,7 @@ def decisions(corpora, tuned):
     routed = f"{report['answered_accuracy']:.2%} right on {report['coverage']:.2%} of rows"
     rows.append(["banking77, `tune --target-accuracy 0.97`", routed])
     predict = tfidf("predict", corpora.train("banking77"), "--model", MODEL)
-    times = [measure([*predict, *flags], runs=9).seconds for flags in ([], ["--min-confidence", 0])]
+    times = [each.seconds for each in in_turns([predict, [*predict, "--min-confidence", 0]], runs=15)]
     rows.append(["its `predict` on 10,003 rows, with and without the cut-off", "{:.2f} s and {:.2f} s".format(*times)])
     _, report = tuned("sms", "--target-precision", "spam=0.99")
     spam = report["classes"]["spam"]

@@ -10,7 +10,7 @@ from scipy.special import log_softmax
 import tfidf_cli
 from benchmarks.corpora import WORK
 from benchmarks.suites.headline import MODEL, five_stages, run_config
-from benchmarks.timing import once, scikit_learn, table, tfidf, total, typical
+from benchmarks.timing import in_turns, once, scikit_learn, table, tfidf, total
 from tfidf_cli.artifacts import open_artifact
 from tfidf_cli.features.store import read_features
 
@@ -69,7 +69,6 @@ def run(corpora):
 
     rows, vectorizer = [], WORK / "vectorizer.npz"
     for command in (["fit-vectorizer", train, *FLAGS], ["transform", train, "--vectorizer", vectorizer]):
-        in_turns = [[once(tfidf(*command, "-o", free, "--jobs", jobs)) for jobs in (1, 2)] for _ in range(5)]
-        one, two = map(typical, zip(*in_turns, strict=True))
+        one, two = in_turns([tfidf(*command, "-o", free, "--jobs", jobs) for jobs in (1, 2)], runs=7)
         rows.append([f"`{command[0]}`", one, two, two.against(one)])
     yield table("Cores, on 1 million documents", ["Command", "`--jobs 1`", "`--jobs 2`", "Ratio"], rows)

@@ -16,7 +16,8 @@ import numpy as np
 HELD_SHARE = 0.2  # of the limit; the rest is for the vocabulary, the weights and the batches in flight
 # Beyond this, values that are only passing go to disk: the system's cache keeps that quick, and unlike the
 # heap it gives the memory back.
-PASSING_BYTES = 160_000_000
+PASSING_BYTES = 120_000_000
+SMALL_BYTES = 40_000_000  # not worth asking the system about
 CGROUP_LIMITS = ("/sys/fs/cgroup{}/memory.max", "/sys/fs/cgroup/memory{}/memory.limit_in_bytes")
 
 
@@ -112,7 +113,7 @@ class Store:
     def _fits(self, size: int, passing: bool) -> bool:
         if passing and size > PASSING_BYTES:
             return False
-        if not self._limit and size <= PASSING_BYTES / 4:  # not worth asking the system
+        if not self._limit and size <= SMALL_BYTES:
             return True
         return size <= HELD_SHARE * (self._limit or available_memory())
 
