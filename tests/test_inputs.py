@@ -150,6 +150,11 @@ def test_lists_of_labels(save, tmp_path):
     assert read(save("text,label\nfirst text,a; b;a\nsecond text,b"), label_separator=";") == expected
 
 
+def test_an_accent_is_one_label_however_it_is_encoded(tfidf, save):
+    data = save(table([("strong coffee", "caf\u00e9"), ("more coffee", "cafe\u0301"), ("green tea", "tea")]))
+    assert tfidf("train", data, "-o", "m.npz", "--json").json["labels"] == ["caf\u00e9", "tea"]
+
+
 def test_numbers_as_labels_keep_their_spelling(save):
     rows = read(
         save('{"text": "x y", "label": 1}\n{"text": "x y", "label": 1.0}\n{"text": "z", "label": true}', "a.jsonl")

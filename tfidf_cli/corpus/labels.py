@@ -1,7 +1,8 @@
-"""The labels of a batch: strings as written, without outer spaces."""
+"""The labels of a batch: strings as written, without outer spaces and with accents composed."""
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -27,7 +28,8 @@ class Labels:
         """Each row has one cell, or those between its `offsets`. A separator splits cells further."""
         index = Index(cells, 0.01)
         places: dict[str, int] = {}
-        parts = [text.split(separator) if separator else [text] for text in index.distinct.tolist()]
+        texts = (unicodedata.normalize("NFC", text) for text in index.distinct.tolist())
+        parts = [text.split(separator) if separator else [text] for text in texts]
         meanings = [[places.setdefault(name, len(places)) for name in map(str.strip, each) if name] for each in parts]
         items = np.array([place for meaning in meanings for place in meaning], np.int32)
         ids = Lists(items, offsets_of([len(meaning) for meaning in meanings]))[index.ids]
