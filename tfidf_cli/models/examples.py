@@ -138,10 +138,15 @@ def deal(workers: Workers, batches: list[Handle], summaries: Sequence[Summary], 
     multi_label = any(summary.multi_label for summary in summaries)
     rows, entries = sum(summary.rows for summary in summaries), sum(summary.entries for summary in summaries)
     check_classes(classes, rows, multi_label)
-    count = max(-(-entries // (ENTRIES_PER_SHARD * workers.lanes)), 1) * workers.lanes
+    count = shard_count(entries, workers.lanes)
     pieces = workers.exchange(_split, drain(batches), count, classes, seed, activity="Mixing rows")
     shards, _ = workers.keep(Shard.concatenate, drain(pieces))
     return Examples(workers, shards, classes, multi_label, width, rows, entries)
+
+
+def shard_count(entries: int, lanes: int) -> int:
+    """Each lane gets equally many."""
+    return max(-(-entries // (ENTRIES_PER_SHARD * lanes)), 1) * lanes
 
 
 def _split(batch: Batch[Matrix], count: int, classes: Sequence[str], seed: int) -> list[Shard]:

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -77,6 +78,7 @@ class Step:
 
     problem: Problem
     C: float
+    intercepts: Doubles  # at the start
     intercept_sizes: Doubles
     overlap: int
     in_place: bool
@@ -84,6 +86,8 @@ class Step:
 
 @dataclass(frozen=True)
 class Moved:
+    """What one lane has done so far in a pass."""
+
     weights: FloatGrid
     dual_sums: Doubles  # their change
     gap_and_loss: Doubles
@@ -108,9 +112,10 @@ class DualSolver:
         penalised = self._problem.loss == SQUARED_HINGE
         # The second term keeps the intercept moving where a class is rare or C is small.
         sizes = np.ones(self._problem.width) if penalised else 0.05 * self._row_size + 2 / (C * self._rarer_mass)
-        lanes, history = self._examples.workers.lanes, []
+        lanes, in_place, history = self._examples.workers.lanes, self._examples.workers.shares_memory, []
         while True:
-            gap, loss = self._pass(Step(self._problem, C, sizes, 1, self._examples.workers.shares_memory))
+            intercepts = self._centre + sizes * self._dual_sums
+            gap, loss = self._pass(Step(self._problem, C, intercepts, sizes, lanes, in_place))
             intercepts = self._centre + sizes * self._dual_sums
             objective = loss + float(np.vdot(self._weights, self._weights)) / 2
             if penalised:
@@ -127,29 +132,32 @@ class DualSolver:
     def _visits(self) -> Iterator[tuple[list[int], list[Slice]]]:
         """The shards that move together, and the rows that each moves. One pass covers every row once.
 
-        A few large shards taken whole pull the weights to and fro, which doubles the passes. On a cluster,
-        slices would cost more in traffic than they save.
+        A few large shards taken whole pull the weights to and fro, which doubles the passes.
         """
-        workers = self._examples.workers
-        waves = np.arange(len(self._duals)).reshape(-1, workers.lanes)
-        count = -(-LEAST_VISITS // len(waves)) if len(waves) > 1 and workers.shares_memory else 1
+        waves = np.arange(len(self._duals)).reshape(-1, self._examples.workers.lanes)
+        count = -(-LEAST_VISITS // len(waves)) if len(waves) > 1 else 1
         seeds = self._random.integers(2**62, size=len(self._duals)).tolist()
         for number in range(count):
             for wave in self._random.permutation(waves).tolist():
                 yield wave, [Slice(seeds[at], number, count) for at in wave]
 
     def _pass(self, step: Step) -> Doubles:
-        workers, totals = self._examples.workers, np.zeros(2)
-        for wave, slices in self._visits():
-            items = [(self._examples.shards[at], self._duals[at], each) for at, each in zip(wave, slices, strict=True)]
-            intercepts = (self._centre + step.intercept_sizes * self._dual_sums).astype(np.float32)
-            duals, moves = workers.advance(_improve, items, self._weights, intercepts, replace(step, overlap=len(wave)))
+        """Each lane carries its own weights from shard to shard, and the lanes meet only at the end."""
+        workers, visits = self._examples.workers, list(self._visits())
+        start: Moved | None = Moved(self._weights, np.zeros_like(self._dual_sums), np.zeros(2))
+        moves: list[Any] = [None] * workers.lanes
+        for number, (wave, slices) in enumerate(visits, 1):
+            items = [
+                (self._examples.shards[at], self._duals[at], part, moved)
+                for at, part, moved in zip(wave, slices, moves, strict=True)
+            ]
+            duals, moves = workers.advance(_improve, items, start, step, fetch=number == len(visits))
             for at, handle in zip(wave, duals, strict=True):
                 self._duals[at] = handle
-            self._weights = moves[0].weights if len(wave) == 1 else np.mean([move.weights for move in moves], axis=0)
-            self._dual_sums += np.sum([move.dual_sums for move in moves], axis=0)
-            totals += np.sum([move.gap_and_loss for move in moves], axis=0)
-        return totals
+            start = None  # each lane now has its own, so it need not be sent again
+        self._weights = moves[0].weights if len(moves) == 1 else np.mean([move.weights for move in moves], axis=0)
+        self._dual_sums += np.sum([move.dual_sums for move in moves], axis=0)
+        return np.sum([move.gap_and_loss for move in moves], axis=0)
 
 
 def _is_hopeless(history: list[float], tolerance: float, most_passes: int) -> bool:
@@ -162,33 +170,16 @@ def _is_hopeless(history: list[float], tolerance: float, most_passes: int) -> bo
     return bool(np.log(min(history) / tolerance) > rate * (most_passes - passes))
 
 
-def _improve(
-    item: tuple[Shard, Duals, Slice], weights: FloatGrid, intercepts: Floats, step: Step
-) -> tuple[Duals, Moved]:
-    shard, duals, part = item
+def _improve(item: tuple[Shard, Duals, Slice, Moved], start: Moved | None, step: Step) -> tuple[Duals, Moved]:
+    shard, duals, part, carried = item
+    moved, problem = start or carried, step.problem
+    weights, dual_sums, totals = moved.weights, moved.dual_sums.copy(), moved.gap_and_loss.copy()
     if not step.in_place:
         duals, weights = replace(duals, values=duals.values.copy()), weights.copy()
-    dual_sums, totals = np.zeros(len(intercepts)), np.zeros(2)
-    current, sizes, boosts = pad_classes(
-        np.array([intercepts, step.intercept_sizes * step.overlap, step.problem.boosts])
-    )
-    targets, scores, steps = padded_zeros(3, len(intercepts))
-    each = PerClass(current, sizes, boosts, targets, scores, steps, dual_sums)
-    order = part.shuffled(duals.active)
-    costs = duals.weights * np.float32(step.C)
-    problem = step.problem
-    ascend(
-        shard.rows,
-        duals.labels,
-        costs,
-        duals.sizes,
-        order,
-        problem.loss,
-        problem.width,
-        step.overlap,
-        each,
-        duals.values,
-        weights,
-        totals,
-    )
+    bold = step.intercept_sizes * step.overlap
+    intercepts, sizes, boosts = pad_classes(np.array([step.intercepts + bold * dual_sums, bold, problem.boosts]))
+    targets, scores, steps = padded_zeros(3, problem.width)
+    each = PerClass(intercepts, sizes, boosts, targets, scores, steps, dual_sums)
+    rows = shard.rows, duals.labels, duals.weights * np.float32(step.C), duals.sizes, part.shuffled(duals.active)
+    ascend(*rows, problem.loss, problem.width, step.overlap, each, duals.values, weights, totals)
     return duals, Moved(weights, dual_sums, totals)

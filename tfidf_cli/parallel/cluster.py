@@ -112,9 +112,10 @@ class ClusterWorkers(Workers):
         *shared: Any,
         activity: str = "",
         passing: bool = False,
+        fetch: bool = True,
     ) -> tuple[list[Handle], list[Any]]:
         kept, returned = self._split(function, items, shared, 2) or ([], [])
-        return kept, list(reporting(map(self._fetch, returned), activity, len(returned)))
+        return kept, list(reporting(map(self._fetch, returned), activity, len(returned))) if fetch else returned
 
     def exchange(
         self, split: Callable[..., Sequence[Any]], items: Iterable[Any], count: int, *shared: Any, activity: str = ""

@@ -59,10 +59,12 @@ class Workers:
         *shared: Any,
         activity: str = "",
         passing: bool = False,
+        fetch: bool = True,
     ) -> tuple[list[Handle], list[Any]]:
         """For a function that gives pairs: a handle to each first part, and each second part.
 
-        Values that are `passing` will be read only a few times, and are the first to go to disk.
+        Values that are `passing` will be read only a few times, and are the first to go to disk. Without
+        `fetch`, the second parts may stay where they were made, and serve only as items.
         """
         file = SpillFile()
 
