@@ -10,7 +10,7 @@ from scipy.special import log_softmax
 import tfidf_cli
 from benchmarks.corpora import WORK
 from benchmarks.suites.headline import MODEL, five_stages, run_config
-from benchmarks.timing import in_turns, once, scikit_learn, table, tfidf, total
+from benchmarks.timing import once, scikit_learn, table, tfidf, total
 from tfidf_cli.artifacts import open_artifact
 from tfidf_cli.features.store import read_features
 
@@ -66,9 +66,3 @@ def run(corpora):
     yield table(
         "1 million documents, uncapped", ["Work", "tfidf", "scikit-learn", "Ratio", "Our share of its memory"], rows
     )
-
-    rows, vectorizer = [], WORK / "vectorizer.npz"
-    for command in (["fit-vectorizer", train, *FLAGS], ["transform", train, "--vectorizer", vectorizer]):
-        one, two = in_turns([tfidf(*command, "-o", free, "--jobs", jobs) for jobs in (1, 2)], runs=7)
-        rows.append([f"`{command[0]}`", one, two, two.against(one)])
-    yield table("Cores, on 1 million documents", ["Command", "`--jobs 1`", "`--jobs 2`", "Ratio"], rows)

@@ -105,10 +105,13 @@ class Strings(Spans):
         ends = np.minimum(self.ends, self.starts + width)
         copy_pieces(self.data, self.starts, ends, heads, np.arange(len(self)) * width)
         first, second = heads.view(">u8").astype(np.uint64).reshape(-1, 2).T
-        order = np.lexsort((second, first))
+        # One sort of ranks is several times quicker than `np.lexsort`.
+        ranks = np.unique(first, return_inverse=True)[1] << 32 | np.unique(second, return_inverse=True)[1]
+        order = np.argsort(ranks)
         # The few strings that agree in their first bytes are left to Python.
-        equal = (np.diff(first[order]) == 0) & (np.diff(second[order]) == 0)
+        equal = np.diff(ranks[order]) == 0
         tied = np.flatnonzero(np.r_[equal, False] | np.r_[False, equal])
-        texts = self[order[tied]].tolist()
-        order[tied] = order[tied][sorted(range(len(texts)), key=texts.__getitem__)]
+        rows = np.sort(order[tied])
+        texts = self[rows].tolist()
+        order[tied] = rows[sorted(range(len(texts)), key=texts.__getitem__)]
         return order

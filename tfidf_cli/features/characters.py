@@ -24,6 +24,7 @@ SPACELESS_SCRIPTS = re.compile(
 )
 STAYS, CHANGES, ATTACHES = 1, 2, 3  # what normalising does to a character; the last may join the one before
 _is_word = re.compile(r"\w").match
+_compose_word = functools.partial(unicodedata.normalize, "NFC")
 
 
 class _Combining(dict[int, int | None]):
@@ -44,6 +45,11 @@ def fold(text: str, lowercase: bool, strip_accents: str | None) -> str:
         text = unicodedata.normalize("NFKD", text)
         text = text.encode("ascii", "ignore").decode() if strip_accents == "ascii" else text.translate(_COMBINING)
     return text
+
+
+def compose(text: str) -> str:
+    """NFC. Word by word is quicker, as most words pass Python's first check and whole texts do not."""
+    return " ".join(map(_compose_word, text.split(" ")))
 
 
 def _plain_kind(character: str) -> int:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +11,7 @@ from tfidf_cli.arrays.index import Index
 from tfidf_cli.arrays.lists import Lists
 from tfidf_cli.arrays.ragged import new_numbers, offsets_of
 from tfidf_cli.arrays.strings import Strings
-from tfidf_cli.features.characters import Neighbours, fold, kinds_table
+from tfidf_cli.features.characters import Neighbours, compose, fold, kinds_table
 from tfidf_cli.kernels.text import find_tokens, fold_ascii
 from tfidf_cli.settings.schema import VectorizerSettings
 
@@ -78,7 +77,7 @@ def _normalized(texts: Strings, settings: VectorizerSettings, rule: str) -> tupl
         return folded, mended
     plain = [fold(text, settings.lowercase, settings.strip_accents) for text in folded[rows[changing]].tolist()]
     composes = rule != "plain" and not settings.strip_accents
-    composed = [unicodedata.normalize("NFC", text) for text in plain] if composes else plain
+    composed = list(map(compose, plain)) if composes else plain
     changed, split = Strings.of(composed), re.compile(PLAIN_PATTERNS.get(rule, r"\S")).findall
     mended |= bool(Neighbours(changed).mended(rule).any())
     mended = mended or any(old != new and split(old) != split(new) for old, new in zip(plain, composed, strict=True))

@@ -42,11 +42,13 @@ def read_character(data: Bytes, at: int) -> tuple[int, int]:
     lead = int(np.int64(data[at]))
     if lead < 0x80:
         return lead, at + 1
-    size = 2 + (lead >= 0xE0) + (lead >= 0xF0)
-    code = lead & (0x7F >> size)
-    for k in range(1, size):
-        code = code << 6 | data[at + k] & 0x3F
-    return code, at + size
+    code = lead << 6 | data[at + 1] & 0x3F
+    if lead < 0xE0:
+        return code & 0x7FF, at + 2
+    code = code << 6 | data[at + 2] & 0x3F
+    if lead < 0xF0:
+        return code & 0xFFFF, at + 3
+    return (code << 6 | data[at + 3] & 0x3F) & 0x1FFFFF, at + 4
 
 
 @kernel
