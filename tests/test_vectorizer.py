@@ -1,5 +1,7 @@
 import random
 import re
+import subprocess
+import sys
 import unicodedata
 
 import numpy as np
@@ -193,6 +195,26 @@ def test_only_documents_that_would_not_change_skip_normalising(seed):
     tokens = tokenize(Strings.of(texts), Config().updated(analyzer="char").blocks[0])
     ours = ["".join(tokens.distinct[np.array(ids, int)].tolist()) for ids in tokens.units.tolist()]
     assert ours == [re.sub(r"\s\s+", " ", unicodedata.normalize("NFC", text.lower())) for text in texts]
+
+
+def test_threads_that_meet_new_characters_at_once_all_know_them():
+    """In a process of its own, where no character has been classified yet."""
+    script = """if True:
+        import sys, threading
+        from concurrent.futures import ThreadPoolExecutor
+        from tfidf_cli.arrays.strings import Strings
+        from tfidf_cli.features.tokens import tokenize
+        from tfidf_cli.settings.schema import VectorizerSettings
+
+        def count(letter, settings, together=threading.Barrier(8)):
+            together.wait()
+            return len(tokenize(Strings.of([letter * 2] * 1000), settings).units.items)
+
+        sys.setswitchinterval(1e-6)
+        for settings in ({}, {"tokens": "all"}, {"analyzer": "char_wb"}):
+            print(*set(ThreadPoolExecutor(8).map(count, "βγδζбджз", [VectorizerSettings(**settings)] * 8)))
+    """
+    assert subprocess.check_output([sys.executable, "-c", script], timeout=120).split() == [b"1000", b"1000", b"4"]
 
 
 def test_blocks_are_side_by_side_and_can_read_their_own_columns():

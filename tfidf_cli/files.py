@@ -19,7 +19,8 @@ def open_binary(path: StrPath) -> BinaryIO:
     import fsspec
 
     try:
-        return fsspec.open(path, "rb").open()
+        system, place = fsspec.url_to_fs(os.fspath(path))
+        return system.open(place, "rb")
     except (ImportError, ValueError) as error:  # the scheme is unknown, or needs another package
         raise DataError(f"Cannot read {path}: {error}") from None
 

@@ -68,15 +68,6 @@ def _any_kind(character: str) -> int:
     return ALONE if kind == GAP and not character.isspace() else kind
 
 
-RULES: dict[str, Callable[[str], int]] = {
-    "plain": _plain_kind,  # scikit-learn's default pattern
-    "words": _word_kind,
-    "all": _any_kind,
-    "spaces": lambda character: GAP if character.isspace() else WORD,
-    "characters": lambda character: ALONE,
-}
-
-
 class Table:
     """A small number above 0 for each code point, worked out as characters turn up."""
 
@@ -93,12 +84,15 @@ class Table:
         return self.values.take(codes)
 
 
-@functools.cache
-def kinds_table(rule: str) -> Table:
-    table = Table(RULES[rule])
-    if rule == "characters":
-        table.values[:] = ALONE
-    return table
+# Made on import, because a thread that filled in one table must not then be handed another.
+KINDS = {
+    "plain": Table(_plain_kind),  # scikit-learn's default pattern
+    "words": Table(_word_kind),
+    "all": Table(_any_kind),
+    "spaces": Table(lambda character: GAP if character.isspace() else WORD),
+    "characters": Table(lambda character: ALONE),
+}
+KINDS["characters"].values[:] = ALONE  # `char_wb` scans words whose characters were looked up under another rule
 
 
 @functools.cache
@@ -131,7 +125,7 @@ class Neighbours:
 
     def mended(self, rule: str) -> Flags:
         """The texts in which the rule finds other tokens than scikit-learn. Also fills in the rule's table."""
-        kinds, before = map(kinds_table(rule).look_up, (self._codes, self._befores))
+        kinds, before = map(KINDS[rule].look_up, (self._codes, self._befores))
         return self._texts_with((kinds == SPACELESS) | ((kinds == MARK) & ((before == WORD) | (rule == "all"))))
 
     def _texts_with(self, pairs: Flags) -> Flags:

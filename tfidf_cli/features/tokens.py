@@ -11,7 +11,7 @@ from tfidf_cli.arrays.index import Index
 from tfidf_cli.arrays.lists import Lists
 from tfidf_cli.arrays.ragged import new_numbers, offsets_of
 from tfidf_cli.arrays.strings import Strings
-from tfidf_cli.features.characters import Neighbours, compose, fold, kinds_table
+from tfidf_cli.features.characters import KINDS, Neighbours, compose, fold
 from tfidf_cli.kernels.text import find_tokens, fold_ascii
 from tfidf_cli.settings.schema import VectorizerSettings
 
@@ -89,7 +89,7 @@ def _normalized(texts: Strings, settings: VectorizerSettings, rule: str) -> tupl
 def _scan(texts: Strings, rule: str) -> tuple[Strings, Lists]:
     room = int(texts.lengths.sum()) + 1  # no text has more tokens than bytes
     starts, ends, offsets = (np.empty(room, np.int64), np.empty(room, np.int64), np.zeros(len(texts) + 1, np.int64))
-    find_tokens(texts, kinds_table(rule).values, 2 if rule in ("plain", "words") else 1, starts, ends, offsets)
+    find_tokens(texts, KINDS[rule].values, 2 if rule in ("plain", "words") else 1, starts, ends, offsets)
     index = Index(Strings(texts.data, starts[: offsets[-1]], ends[: offsets[-1]]), 0.2)
     return index.distinct.compact(), Lists(index.ids, offsets)
 
