@@ -136,6 +136,13 @@ def test_a_parquet_file_with_broken_text_is_refused(tfidf):
     assert "Invalid UTF8" in tfidf("train", "t.parquet", "-o", "m.npz", status=2).err
 
 
+def test_a_hub_data_set_with_broken_text_is_refused(tfidf, monkeypatch):
+    texts = pa.array([b"fine words"] * 5000 + [b"cut off \xf7"]).view(pa.string())
+    broken = datasets.Dataset(pa.table({"text": texts, "label": ["a", "b", "c"] * 1667}))
+    monkeypatch.setattr(datasets, "load_dataset", lambda *names, split: broken)
+    assert "Invalid UTF8" in tfidf("train", "hf:owner/name:train", "-o", "m.npz", status=2).err
+
+
 def test_lists_of_labels(save, tmp_path):
     expected = [("first text", "a+b"), ("second text", "b")]
     pyarrow.parquet.write_table(

@@ -58,7 +58,8 @@ def read_hub(source: str) -> Table:
         ) from None
     tables = dataset.with_format("arrow").iter(ROWS_PER_READ)
     metadata = dataset.features.arrow_schema.metadata
-    return _table(table.combine_chunks().to_batches()[0].replace_schema_metadata(metadata) for table in tables)
+    batches = (table.combine_chunks().to_batches()[0].replace_schema_metadata(metadata) for table in tables)
+    return _table(_explained(batches, source, "Arrow"))
 
 
 def _explained(batches: Iterator[Any], name: str, kind: str) -> Iterator[Any]:
