@@ -60,6 +60,15 @@ def split_positions(groups: NDArray[Any], count: int) -> list[Longs]:
     return np.split(order, np.cumsum(np.bincount(groups, minlength=count))[:-1])
 
 
+def pack(firsts: Longs, seconds: Longs) -> Longs:
+    """Pairs of ids as single integers that sort as the pairs do. Ids have 31 bits, so a pair fits 63."""
+    return firsts << 32 | seconds
+
+
+def unpack(pairs: Longs) -> tuple[Longs, Longs]:
+    return pairs >> 32, pairs & 0xFFFFFFFF
+
+
 def scramble(keys: NDArray[Any], seed: int = 0) -> Longs:
     """Well-spread non-negative hashes of integers."""
     mixed = (keys.astype(np.uint64) + np.uint64(seed + 1)) * np.uint64(0xBF58476D1CE4E5B9)

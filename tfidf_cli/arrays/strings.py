@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from tfidf_cli.arrays.ragged import Selection, copy_pieces, gather, offsets_of
+from tfidf_cli.arrays.ragged import Selection, copy_pieces, gather, offsets_of, pack
 from tfidf_cli.kernels.hashing import sign_strings
 from tfidf_cli.kernels.layouts import Spans
 from tfidf_cli.kernels.text import strip_spaces
@@ -105,8 +105,8 @@ class Strings(Spans):
         ends = np.minimum(self.ends, self.starts + width)
         copy_pieces(self.data, self.starts, ends, heads, np.arange(len(self)) * width)
         first, second = heads.view(">u8").astype(np.uint64).reshape(-1, 2).T
-        # One sort of ranks is several times quicker than `np.lexsort`.
-        ranks = np.unique(first, return_inverse=True)[1] << 32 | np.unique(second, return_inverse=True)[1]
+        # Sorting by ranks is up to three times as quick as `np.lexsort`.
+        ranks = pack(np.unique(first, return_inverse=True)[1], np.unique(second, return_inverse=True)[1])
         order = np.argsort(ranks)
         # The few strings that agree in their first bytes are left to Python.
         equal = np.diff(ranks[order]) == 0

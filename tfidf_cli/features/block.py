@@ -11,11 +11,11 @@ import numpy as np
 
 from tfidf_cli.arrays.lists import Lists
 from tfidf_cli.arrays.matrix import Matrix
-from tfidf_cli.arrays.ragged import are_offsets, new_numbers, offsets_of, within
+from tfidf_cli.arrays.ragged import are_offsets, new_numbers, offsets_of, pack, unpack, within
 from tfidf_cli.arrays.strings import Strings
 from tfidf_cli.artifacts import Archive, narrowed, require
 from tfidf_cli.features.tokens import Tokens
-from tfidf_cli.features.trie import Trie, pack, unpack
+from tfidf_cli.features.trie import Trie
 from tfidf_cli.kernels.counting import count_rows
 from tfidf_cli.native import Doubles, Flags, Floats, Ints, Longs
 from tfidf_cli.settings.config import Config

@@ -11,6 +11,7 @@ import numpy as np
 
 from tfidf_cli.arrays.index import Index
 from tfidf_cli.arrays.lists import Lists
+from tfidf_cli.arrays.ragged import unpack
 from tfidf_cli.arrays.strings import Strings
 from tfidf_cli.kernels.text import ALONE, GAP, MARK, SPACELESS, WORD, pair_characters
 from tfidf_cli.native import Bytes, Flags, Longs
@@ -113,7 +114,7 @@ class Neighbours:
         pairs, offsets = np.empty(texts.lengths.sum() // 2 + 1, np.int64), np.zeros(len(texts) + 1, np.int64)
         pair_characters(texts, pairs, offsets)
         index = Index(pairs[: offsets[-1]], 0.1)
-        self._befores, self._codes = index.distinct >> 32, index.distinct & 0xFFFFFFFF
+        self._befores, self._codes = unpack(index.distinct)
         self._pairs_of_texts = Lists(index.ids, offsets)
 
     def unsettled(self, lowercase: bool, strip_accents: str | None) -> Flags:

@@ -11,20 +11,11 @@ import numpy as np
 
 from tfidf_cli.arrays.index import Index
 from tfidf_cli.arrays.lists import Lists
-from tfidf_cli.arrays.ragged import offsets_of
+from tfidf_cli.arrays.ragged import offsets_of, pack, unpack
 from tfidf_cli.arrays.strings import Strings
 from tfidf_cli.features.tokens import Tokens
 from tfidf_cli.kernels.counting import pack_pairs
 from tfidf_cli.native import Flags, Ints, Longs
-
-
-def pack(prefixes: Longs, lasts: Longs) -> Longs:
-    """Ids have 31 bits, so a pair fits 63."""
-    return prefixes << 32 | lasts
-
-
-def unpack(keys: Longs) -> tuple[Longs, Longs]:
-    return keys >> 32, keys & 0xFFFFFFFF
 
 
 @dataclass(frozen=True)

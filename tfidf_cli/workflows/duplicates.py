@@ -6,7 +6,7 @@ import numpy as np
 
 from tfidf_cli.arrays.index import Index
 from tfidf_cli.arrays.lists import Lists
-from tfidf_cli.arrays.ragged import scramble
+from tfidf_cli.arrays.ragged import pack, scramble, unpack
 from tfidf_cli.arrays.strings import Strings
 from tfidf_cli.native import Doubles, Ints, Longs
 from tfidf_cli.parallel.workers import Workers
@@ -41,15 +41,17 @@ def nearest_rows(workers: Workers, known: Lists, wanted: Lists, width: int) -> t
         order = np.argsort(keys, kind="stable")
         places = np.searchsorted(keys[order], sought)[:, None] + np.arange(CANDIDATES_PER_BAND)
         matches = order[np.minimum(places, len(keys) - 1)]
-        return (wanted_rows[:, None] << 32 | known_rows[matches])[keys[matches] == sought[:, None]]
+        return pack(wanted_rows[:, None], known_rows[matches])[keys[matches] == sought[:, None]]
 
     def overlaps(pairs: Longs) -> Doubles:
-        return _jaccard(wanted[pairs >> 32], known[pairs & 0xFFFFFFFF], width)
+        rows, twins = unpack(pairs)
+        return _jaccard(wanted[rows], known[twins], width)
 
     pairs = np.unique(np.concatenate(list(workers.drive(candidates, range(BANDS)))))
     scores = np.concatenate(list(workers.drive(overlaps, np.array_split(pairs, len(pairs) // PAIRS_AT_ONCE + 1))))
+    rows, twins = unpack(pairs)
     for at in sorted(np.flatnonzero(scores >= NEAR), key=scores.__getitem__):
-        nearest[pairs[at] >> 32], similarity[pairs[at] >> 32] = pairs[at] & 0xFFFFFFFF, scores[at]
+        nearest[rows[at]], similarity[rows[at]] = twins[at], scores[at]
     return nearest, similarity
 
 
