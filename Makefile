@@ -8,9 +8,11 @@ BIN := $(VENV)/bin
 TFIDF := $(BIN)/tfidf
 DEMO := build/demo
 NEWS := tfidf_cli/demo
+LOWEST := build/lowest
+KERNEL_TESTS := tests/runtime/test_arrays.py tests/runtime/test_kernels.py tests/data tests/features tests/models tests/selection
 TABLE := configs/ag_news_unigram.yaml configs/ag_news_1_3gram.yaml
 
-.PHONY: demo test lint reproduce parity bench docs clean
+.PHONY: demo test test-kernels test-lowest lint reproduce parity bench docs clean
 .DELETE_ON_ERROR:
 
 demo: $(DEMO)/test.npz $(DEMO)/model.npz
@@ -28,6 +30,15 @@ $(DEMO)/model.npz: $(DEMO)/train.npz
 
 test: $(VENV)/.dev
 	$(BIN)/pytest -q
+
+test-kernels: $(VENV)/.dev
+	TFIDF_KERNELS=numba NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q $(KERNEL_TESTS)
+
+test-lowest:
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/python .ci/lowest_versions.py > $(LOWEST)/constraints.txt
+	$(LOWEST)/bin/pip install -q -c $(LOWEST)/constraints.txt -e ".[dev]"
+	$(LOWEST)/bin/pytest -q
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

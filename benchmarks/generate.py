@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tfidf_cli.arrays.ragged import scramble
 from tfidf_cli.files import atomic_write
+from tfidf_cli.runtime.arrays.ragged import hash_integers
 
 CLASSES, COMMON_WORDS, LONGEST_WORD, ROWS_AT_ONCE = 4, 8000, 12, 20_000
 RARE, TOPICAL, COLLOCATED = 0.12, 0.12, 0.3  # shares of the words
@@ -27,14 +27,16 @@ def _lines(random, rows):
     labels, lengths = random.integers(CLASSES, size=rows), random.integers(20, 55, size=rows)
     count, owners = lengths.sum(), np.repeat(labels, lengths)
     ranks = _ranks(random, count)
-    topical = (ranks + 40) // CLASSES * CLASSES + scramble(ranks) % 200 * CLASSES + owners
+    topical = (ranks + 40) // CLASSES * CLASSES + hash_integers(ranks) % 200 * CLASSES + owners
     ranks = np.where(random.random(count) < TOPICAL, topical, ranks)
-    companions = COMMON_WORDS ** (scramble(np.roll(ranks, 1) * 8 + random.zipf(2, count) % 8) % 10**6 / 10**6)
+    companions = COMMON_WORDS ** (hash_integers(np.roll(ranks, 1) * 8 + random.zipf(2, count) % 8) % 10**6 / 10**6)
     ranks = np.where(random.random(count) < COLLOCATED, companions.astype(np.int64), ranks)
 
     distinct, places = np.unique(ranks, return_inverse=True)
-    letters = np.stack([scramble(distinct * 32 + place) % 26 + ord("a") for place in range(LONGEST_WORD + 4)], axis=1)
-    sizes = np.minimum(2 + np.log2(distinct) * 0.45 + scramble(distinct, 99) % 2, LONGEST_WORD).astype(int)
+    letters = np.stack(
+        [hash_integers(distinct * 32 + place) % 26 + ord("a") for place in range(LONGEST_WORD + 4)], axis=1
+    )
+    sizes = np.minimum(2 + np.log2(distinct) * 0.45 + hash_integers(distinct, 99) % 2, LONGEST_WORD).astype(int)
     words, ends, lasts = letters.astype(np.uint8)[places], sizes[places], np.cumsum(lengths) - 1
     words[np.arange(count), ends] = ord(" ")
     for step, mark in enumerate((ord(","), ord("c"), ord("0") + labels, ord("\n"))):

@@ -44,7 +44,7 @@ def check(folder, path):
     predicted = np.array(tfidf_cli.predict(test, model=ours))
 
     targets = np.searchsorted(theirs.classes_, labels)
-    ratio = objective(ours.linear.weights, ours.linear.intercepts, rows, targets, C)
+    ratio = objective(ours.scorer.weights, ours.scorer.intercepts, rows, targets, C)
     ratio /= objective(theirs.coef_.T, theirs.intercept_, rows, targets, C)
     agreement = (predicted == theirs.predict(test_rows)).mean()
     our_rows = [tfidf_cli.transform(file, vectorizer=ours.vectorizer).matrix for file in (train, test)]

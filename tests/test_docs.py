@@ -9,13 +9,13 @@ import sys
 from pathlib import Path
 
 import pytest
-from conftest import NEWS, ROOT, TEST, TRAIN, topics, write_csv
+from helpers import NEWS, ROOT, TEST, TRAIN, posix_only, topics, write_csv
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def examples(page):
-    return re.findall(r"^```(sh|python|yaml)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+    return re.findall(r"^```(sh|python|yaml|diff)\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL)
 
 
 def lay_out_files(folder):
@@ -29,6 +29,20 @@ def lay_out_files(folder):
         write_csv(folder / f"{name}.csv", texts, ["spam" if label == "c1" else "ham" for label in labels])
 
 
+def apply_changes(diff, checkout):
+    """Each `--- PATH` is followed by the text to take out, if the file exists, and the text to put in."""
+    if not checkout.exists():
+        shutil.copytree(ROOT / "tfidf_cli", checkout / "tfidf_cli")
+    for name, change in re.findall(r"^--- (\S+)\n((?:[-+](?!-- ).*\n)+)", diff, re.MULTILINE):
+        old, new = ("\n".join(line[1:] for line in change.splitlines() if line[0] == sign) for sign in "-+")
+        path = checkout / name
+        if old:
+            assert path.read_text("utf-8").count(old) == 1, (name, old)
+            new = path.read_text("utf-8").replace(old, new)
+        path.write_text(new, "utf-8")
+
+
+@posix_only
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
 def test_examples_run(page, tmp_path):
     lay_out_files(tmp_path)
@@ -36,20 +50,24 @@ def test_examples_run(page, tmp_path):
     for language, code in examples(page):
         if language == "yaml":
             (tmp_path / "news.yaml").write_text(code)
-            continue
-        command = ["bash", "-eo", "pipefail", "-c", code] if language == "sh" else [sys.executable, "-c", code]
-        done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
-        assert done.returncode == 0, code + done.stderr
+        elif language == "diff":
+            apply_changes(code, tmp_path / "checkout")
+            environment["PYTHONPATH"] = str(tmp_path / "checkout")
+        else:
+            command = ["bash", "-eo", "pipefail", "-c", code] if language == "sh" else [sys.executable, "-c", code]
+            done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+            assert done.returncode == 0, code + done.stderr
 
 
 def test_the_command_reference_is_current():
     generated = runpy.run_path(ROOT / "docs" / "generate_reference.py")["reference"]()
-    assert (ROOT / "docs" / "commands.md").read_text() == generated, "run `make docs`"
+    assert (ROOT / "docs" / "commands.md").read_text("utf-8") == generated, "run `make docs`"
 
 
 def test_links_lead_somewhere():
     for page in PAGES:
-        for target, anchor in re.findall(r"\]\(([\w./-]+)#?([\w-]*)\)", page.read_text()):
+        for target, anchor in re.findall(r"\]\(([\w./-]+)#?([\w-]*)\)", page.read_text("utf-8")):
             path = page.parent / target
             assert path.exists(), (page.name, target)
-            assert not anchor or re.search(rf"^#+ {anchor.replace('-', '.')}$", path.read_text(), re.I | re.M), anchor
+            heading = rf"^#+ {anchor.replace('-', '.')}$"
+            assert not anchor or re.search(heading, path.read_text("utf-8"), re.IGNORECASE | re.MULTILINE), anchor

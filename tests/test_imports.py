@@ -1,12 +1,18 @@
+import ast
 import os
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from conftest import COMMAND, TEST
+from helpers import COMMAND, TEST
 
 import tfidf_cli
+
+LAYERS = [  # each may import those before it
+    *("errors", "phrases", "notes", "json_form", "files", "runtime", "settings", "artifacts", "data", "scoring"),
+    *("features", "models", "selection", "workflows", "report", "interop", "api", "cli"),
+]
 
 
 @pytest.mark.parametrize(
@@ -14,26 +20,30 @@ import tfidf_cli
     [
         (["--help"], {"numpy", "pyarrow", "llvmlite", "rich"}),
         (["train", "--help"], {"numpy", "pyarrow", "llvmlite", "rich"}),
-        (["predict", "--model", "MODEL", "--text", "oil"], {"pyarrow", "numba", "scipy", "rich", "sklearn"}),
+        (["predict", "-m", "MODEL", "--text", "oil"], {"pyarrow", "numba", "scipy", "rich", "sklearn", "pydantic"}),
         (["train", TEST, "--stop-words", "english", "-o", os.devnull], {"pandas", "numba", "scipy", "sklearn"}),
     ],
 )
 def test_commands_import_only_what_they_need(model, arguments, absent):
-    arguments = [model if each == "MODEL" else each for each in arguments]
+    arguments = [model if argument == "MODEL" else argument for argument in arguments]
     done = subprocess.run(
         [sys.executable, "-X", "importtime", *COMMAND[1:], *arguments], capture_output=True, check=True
     )
     imported = {line.split("|")[-1].strip() for line in done.stderr.decode().splitlines()}
-    assert "click" in imported
+    assert "typer" in imported
     assert not imported & absent
 
 
+def imported_layers(path):
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("tfidf_cli"):
+            for name in node.names:
+                yield f"{node.module}.{name.name}".split(".")[1]
+
+
 def test_imports_run_downward():
-    layers = ["errors", "notes", "files", "settings", "native", "kernels", "arrays", "artifacts", "parallel", "corpus"]
-    layers += ["features", "scoring", "models", "workflows", "tuning", "api", "report", "interop", "cli"]
     package = Path(tfidf_cli.__file__).parent
     for path in package.rglob("*.py"):
         own = path.relative_to(package).parts[0].removesuffix(".py")
-        used = {name for name in layers if f"from tfidf_cli.{name}" in path.read_text()}
-        used -= {"kernels"} if own == "native" else set()  # the compiler is told which kernels there are
-        assert own.startswith("__") or used <= set(layers[: layers.index(own) + 1]), path
+        if not own.startswith("__"):
+            assert set(imported_layers(path)) <= {"__version__", *LAYERS[: LAYERS.index(own) + 1]}, path

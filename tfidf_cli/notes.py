@@ -1,8 +1,12 @@
 """What the library has to say while it works. It goes to the `tfidf_cli` logger; only `cli` prints."""
 
 import logging
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
 
-PROGRESS = 15
+T = TypeVar("T")
+
+PROGRESS = 15  # a logging level between DEBUG and INFO
 logger = logging.getLogger("tfidf_cli")
 
 
@@ -20,6 +24,11 @@ def progress(activity: str, done: int | None = None, total: int | None = None) -
     logger.log(PROGRESS, activity, extra={"done": done, "total": total})
 
 
-def plural(count: int, noun: str) -> str:
-    ending = "" if count == 1 else "es" if noun.endswith("s") else "s"
-    return f"{count:,} {noun}{ending}"
+def with_progress(items: Iterable[T], activity: str, total: int | None = None) -> Iterator[T]:
+    """Yield the items, and report each as progress unless `activity` is empty."""
+    if activity:
+        progress(activity, 0, total)
+    for done, item in enumerate(items, 1):
+        if activity:
+            progress(activity, done, total)
+        yield item

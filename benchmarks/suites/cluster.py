@@ -6,7 +6,7 @@ from benchmarks.corpora import WORK
 from benchmarks.suites.headline import MODEL
 from benchmarks.suites.scale import FLAGS, objective
 from benchmarks.timing import once, table, tfidf
-from tfidf_cli.models.examples import shard_count
+from tfidf_cli.models.sharding import shard_count
 
 FEATURES = WORK / "train.npz"
 

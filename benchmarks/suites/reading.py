@@ -14,9 +14,9 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from benchmarks.corpora import WORK, rows_of
 from benchmarks.timing import table
-from tfidf_cli.cli.process import tune_process
-from tfidf_cli.corpus.request import Request
-from tfidf_cli.corpus.sources import text_parts
+from tfidf_cli.cli.process import configure_process
+from tfidf_cli.data.request import ReadRequest
+from tfidf_cli.data.sources import text_batches
 from tfidf_cli.interop import estimators
 
 
@@ -30,7 +30,7 @@ def best_time(function, *arguments, runs=7):
 
 
 def count_rows(path):
-    return sum(len(part().content) for part in text_parts(str(path), Request()))
+    return sum(len(part().content) for part in text_batches(str(path), ReadRequest()))
 
 
 def files_of(source):
@@ -69,7 +69,7 @@ def _write_folders(frame, path):
 
 
 def same_tokens(texts):
-    """A scikit-learn vectorizer that finds the mended tokens of Devanagari or Thai by regular expressions."""
+    """A scikit-learn vectorizer that finds our tokens in Devanagari or Thai by regular expressions."""
     marks = re.escape("".join(c for c in set("".join(texts).lower()) if unicodedata.category(c)[0] == "M"))
     thai = "\u0e01-\u0e30\u0e32\u0e33\u0e40-\u0e46"
     words = re.compile(rf"[^\W{thai}](?:[^\W{thai}]|[{marks}])+|[{thai}][{marks}]*").findall
@@ -80,7 +80,7 @@ def same_tokens(texts):
 
 
 def run(corpora):
-    tune_process()  # as the command line does
+    configure_process()  # as the command line does
     source = corpora.train("ag_news")
     speeds = {kind: source.stat().st_size / best_time(count_rows, path)[0] / 1e6 for kind, path in files_of(source)}
     long = corpora.train("20news")

@@ -11,8 +11,8 @@ import tfidf_cli
 from benchmarks.corpora import WORK
 from benchmarks.suites.headline import MODEL, five_stages, run_config
 from benchmarks.timing import once, scikit_learn, table, tfidf, total
-from tfidf_cli.artifacts import open_artifact
-from tfidf_cli.features.store import read_features
+from tfidf_cli.artifacts.reader import open_artifact
+from tfidf_cli.features.features_file import read_features
 
 CAP = 1_500_000_000
 SETTINGS, FLAGS = {"ngram_range": [1, 2], "min_df": 5}, ["--ngram-range", 1, 2, "--min-df", 5]
@@ -20,11 +20,11 @@ SETTINGS, FLAGS = {"ngram_range": [1, 2], "min_df": 5}, ["--ngram-range", 1, 2, 
 
 def objective(model_path, features_path):
     model = tfidf_cli.load(model_path)
-    value = (model.linear.weights.astype(np.float64) ** 2).sum() / 2
+    value = (model.scorer.weights.astype(np.float64) ** 2).sum() / 2
     with open_artifact(features_path, "features") as archive:
         for batch in read_features(archive, model.vectorizer.width):
-            logs = log_softmax(model.linear.scores(batch.content).astype(np.float64), axis=1)
-            value -= logs[np.arange(len(logs)), batch.labels.among(model.classes).items].sum()
+            logs = log_softmax(model.scorer.scores(batch.content).astype(np.float64), axis=1)
+            value -= logs[np.arange(len(logs)), batch.labels.positions_in(model.classes).items].sum()
     return value
 
 

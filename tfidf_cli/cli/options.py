@@ -1,123 +1,67 @@
-"""Flags that commands share, most of them made from the settings."""
+"""The arguments and flags that several commands declare for themselves."""
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Annotated, TypeVar
 
-import click
+import typer
 
 from tfidf_cli.scoring.gates import Limits
 from tfidf_cli.settings import values
-from tfidf_cli.settings.config import FIELDS, KEYS, flag_of
 
-SPLITS = ("train", "test", "holdout", "cv")
-READING = tuple(name for name in KEYS["data"] if name not in SPLITS)
-VECTORIZER = tuple(name for name in KEYS["vectorizer"] if name != "column")
-CLASSIFIER = tuple(KEYS["classifier"])
-HEADINGS = {"data": "Reading data", "vectorizer": "Vectorizer", "classifier": "Classifier"}
+T = TypeVar("T")
+
+# A command's parameters with these names are paths, and no output may be one of its inputs.
+INPUT_PARAMETERS = ("data", "model", "models", "vectorizer", "config", "configs", "test", "validation", "stop_words")
+OUTPUT_PARAMETERS = ("output", "html", "config_out", "findings")
 
 
-class Parsed(click.ParamType):
-    def __init__(self, parse: values.Parser, name: str) -> None:
-        self.parse, self.name = parse, name
+def parsed_by(parse: Callable[[object], T]) -> Callable[[str], T]:
+    """A parser for typer, from one of `settings.values`."""
 
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+    def parse_flag(text: str) -> T:
         try:
-            return self.parse(value)
+            return parse(text)
         except ValueError as error:
-            self.fail(f"{value!r}: {error}", param, ctx)
+            raise typer.BadParameter(f"{text!r}: {error}") from None
+
+    return parse_flag
 
 
-class OutputPath(click.Path):
-    def __init__(self) -> None:
-        super().__init__(dir_okay=False, readable=False)
+def parse_limits(flag: str, texts: Iterable[str] | None) -> Limits:
+    """The values of a repeated NAME=VALUE flag. A name may have several limits."""
+    limits: list[tuple[str, float]] = []
+    for text in texts or ():
+        try:
+            limits += values.named_values(values.number)(text).items()
+        except ValueError as error:
+            raise typer.BadParameter(f"{text!r}: {error}", param_hint=f"'{flag}'") from None
+    return limits
 
 
-class GroupedOption(click.Option):
-    def __init__(self, heading: str, *flags: str, **traits: Any) -> None:
-        super().__init__(flags, **traits)
-        self.heading = heading
-
-
-class Command(click.Command):
-    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        groups: dict[str, list[tuple[str, str]]] = {}
-        for param in self.get_params(ctx):
-            if isinstance(param, click.Option) and (record := param.get_help_record(ctx)):
-                groups.setdefault(getattr(param, "heading", "Options"), []).append(record)
-        for heading, records in groups.items():
-            with formatter.section(heading):
-                formatter.write_dl(records)
-
-
-LIMIT = Parsed(values.named_values(values.number), "name=value")
-data_argument = click.argument("data", nargs=-1)
-model_option = click.option("--model", required=True, metavar="FILE", help="A model from `train` or `tune`.")
-html_option = click.option("--html", type=OutputPath(), help="Also write a report as one self-contained page.")
-text_option = click.option("--text", "texts", multiple=True, metavar="TEXT", help="A document. Repeat for several.")
-
-
-def merged(limits: Iterable[dict[str, float]]) -> Limits:
-    """The values of a repeated LIMIT flag."""
-    return [pair for limit in limits for pair in limit.items()]
-
-
-def output_option(help: str, required: bool = True) -> Callable[[Any], Any]:
-    return click.option("-o", "--output", type=OutputPath(), required=required, help=help)
-
-
-def abstention_options(function: Any) -> Any:
-    label = click.option("--abstain-label", metavar="LABEL", help="Override what an abstention says.")
-    cutoff = click.option(
-        "--min-confidence", type=Parsed(values.share, "p"), help="Abstain below this probability; 0 answers every row."
+def data_argument(help: str) -> object:
+    return typer.Argument(
+        metavar="DATA...", help=f"{help} Files, folders, URLs, hf:OWNER/NAME:SPLIT, or - for standard input."
     )
-    return cutoff(label(function))
 
 
-def setting_option(name: str) -> click.Option:
-    heading = next(HEADINGS[section] for section in HEADINGS if name in KEYS[section])
-    if name == "blocks":
-        help = "One block of features, as in 'analyzer: char_wb, ngram_range: [2, 5]'. Repeat to join blocks."
-        return GroupedOption(heading, "--block", name, multiple=True, metavar="YAML", help=help)
-    traits, default, flag = FIELDS[name].metadata, FIELDS[name].default, flag_of(name)
-    shown = " ".join(map(str, default)) if isinstance(default, tuple) else default
-    extra = {"help": traits["help"] + (f" Default: {shown}." if shown not in (None, "") else "")}
-    if traits["parse"] is values.boolean:
-        return GroupedOption(heading, f"{flag}/--no-{flag[2:]}", name, default=None, help=traits["help"])
-    if "bare" in traits:
-        extra |= {"is_flag": False, "flag_value": traits["bare"]}
-    if name == "ngram_range":
-        extra |= {"nargs": 2, "type": Parsed(_ngram_bound, "n")}
-    return GroupedOption(heading, flag, name, metavar=traits["metavar"], multiple="repeat" in traits, **extra)
+def output_option(help: str) -> object:
+    return typer.Option("-o", "--output", metavar="FILE", help=help)
 
 
-def _ngram_bound(word: str) -> str:
-    """Given one number, the flag swallows the next word, and click would complain that this word is missing."""
-    if not word.isdecimal():
-        raise ValueError("it takes two numbers, as in --ngram-range 1 2")
-    return word
+def count_option(metavar: str, help: str) -> object:
+    return typer.Option(metavar=metavar, parser=parsed_by(values.integer(1)), show_default=False, help=help)
 
 
-def shared_options(takes_config: bool, gates: bool, cluster: bool) -> list[click.Option]:
-    option = functools.partial(GroupedOption, "Running")
-    options: list[click.Option] = [
-        option("--json", "as_json", is_flag=True, help="Print the result as JSON."),
-        option("-q", "--quiet", is_flag=True, help="Leave out notes and progress."),
-        option("-j", "--jobs", type=click.IntRange(1, 1024), metavar="N", help="Threads. Default: one for each core."),
-        option(
-            "--memory-limit", type=Parsed(values.byte_size, "size"), help="Spill to disk to stay under this, as in 2GB."
-        ),
-    ]
-    if takes_config:
-        options.insert(0, option("--config", metavar="FILE", help="Settings in YAML. Flags beat the file."))
-    if cluster:
-        options.append(option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."))
-    for side in ("under", "over") if gates else ():
-        options.append(
-            option(
-                f"--fail-{side}", type=LIMIT, multiple=True, help=f"Exit with 1 if a reported number is {side} this."
-            )
-        )
-    return options
+ModelFile = Annotated[str, typer.Option("-m", "--model", metavar="FILE", help="A model from `train` or `tune`.")]
+HtmlFile = Annotated[str | None, typer.Option(metavar="FILE", help="Also write a report as one self-contained page.")]
+MinConfidence = Annotated[
+    float | None,
+    typer.Option(
+        metavar="P", parser=parsed_by(values.share), help="Abstain below this probability; 0 answers every row."
+    ),
+]
+AbstainLabel = Annotated[
+    str | None, typer.Option(metavar="LABEL", help="Override the model's answer when it abstains.")
+]

@@ -10,7 +10,7 @@ import sys
 TRIM_THRESHOLD, MMAP_THRESHOLD, ARENA_MAX = -1, -3, -8
 
 
-def tune_process() -> None:
+def configure_process() -> None:
     # The work is split by --jobs, so the libraries' own thread pools and arenas would only cost time and memory.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")

@@ -1,1 +1,1 @@
-"""From text to tokens, n-grams and weights. Nothing here learns from labels."""
+"""From text to a sparse matrix. Nothing here learns from labels."""

@@ -2,54 +2,88 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
-from tfidf_cli import artifacts
-from tfidf_cli.arrays.matrix import Matrix
-from tfidf_cli.arrays.ragged import new_numbers, offsets_of
-from tfidf_cli.arrays.strings import Strings
-from tfidf_cli.corpus.batch import JOINED, Batch, Texts, in_batches
-from tfidf_cli.features.block import Block
-from tfidf_cli.features.tokens import Tokens, tokenize
+from tfidf_cli.artifacts.format import KINDS
+from tfidf_cli.artifacts.reader import Artifact, known_kind, open_artifact, require, require_count
+from tfidf_cli.artifacts.writer import Contents, GrowingArray, save_artifact
+from tfidf_cli.data.batch import Batch, split_into_batches
+from tfidf_cli.data.texts import JOINED_TEXT, Texts, TextsLike
+from tfidf_cli.features.blocks import BLOCKS
+from tfidf_cli.features.blocks.protocol import AnyBlock, HasTerms, Prunable
+from tfidf_cli.features.fingerprint import compute_fingerprint
 from tfidf_cli.files import StrPath
-from tfidf_cli.native import Doubles, Flags
-from tfidf_cli.parallel.workers import R, Workers
-from tfidf_cli.settings.config import Config, changed
-from tfidf_cli.settings.schema import DataSettings, VectorizerSettings
+from tfidf_cli.json_form import JsonObject
+from tfidf_cli.phrases import plural
+from tfidf_cli.runtime.array_types import Array, Doubles, Mask
+from tfidf_cli.runtime.arrays.matrix import SparseMatrix
+from tfidf_cli.runtime.arrays.ragged import offsets_of, positions_after_dropping
+from tfidf_cli.runtime.arrays.strings import Strings
+from tfidf_cli.runtime.workers import Workers
+from tfidf_cli.settings.blocks import BlockSettings
+from tfidf_cli.settings.config import Config
+from tfidf_cli.settings.declaration import as_dict, non_default
+from tfidf_cli.settings.schema import DataSettings
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
+
+R = TypeVar("R")
 
 
-def columns_read_by(blocks: Sequence[VectorizerSettings]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(block.column or JOINED for block in blocks))
+def column_read_by(block: BlockSettings) -> str:
+    """The block's key in `Texts`."""
+    return block.column or JOINED_TEXT
 
 
-def tokenize_batch(batch: Batch[Texts], blocks: Sequence[VectorizerSettings]) -> Batch[Sequence[Tokens]]:
-    return batch.holding(tuple(tokenize(batch.content.columns[block.column or JOINED], block) for block in blocks))
+def columns_read_by(blocks: Sequence[BlockSettings]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(map(column_read_by, blocks)))
+
+
+def prepare(texts: Texts, blocks: Sequence[BlockSettings]) -> tuple[object, ...]:
+    """The texts as each block prepares them. See `Block.prepare`."""
+    return tuple(BLOCKS[block.kind].prepare(texts.columns[column_read_by(block)], block) for block in blocks)
 
 
 @dataclass(frozen=True, repr=False)
 class Vectorizer:
-    blocks: tuple[Block, ...]
-    habit: DataSettings = field(default_factory=DataSettings)  # see `Request`
-    unicode_version: str = unicodedata.unidata_version
-    origin: str = "the vectorizer"  # for messages
+    """Turns texts into a sparse matrix. Get one from `tfidf_cli.fit_vectorizer` or `tfidf_cli.load`."""
 
-    def remembering_labels(self, data: DataSettings) -> Vectorizer:
-        label = (
-            data.label_column if data.label_column and not data.label_column.isdecimal() else self.habit.label_column
-        )
-        separator = self.habit.label_separator if data.label_separator is None else data.label_separator
-        return replace(self, habit=replace(self.habit, label_column=label, label_separator=separator))
+    blocks: tuple[AnyBlock, ...]
+    documents: int  # that it was fitted on
+    remembered_columns: DataSettings = field(default_factory=DataSettings)  # looked for first in later files
+    unicode_version: str = unicodedata.unidata_version
+    saved_fingerprint: str | None = None
+    source: str = "the vectorizer"  # the file that it came from, for messages
+
+    def __repr__(self) -> str:
+        return f"<tfidf vectorizer: {plural(self.width, 'term')} from {plural(self.documents, 'document')}>"
+
+    def transform(self, texts: TextsLike) -> csr_matrix:
+        """One float32 row for each text. `texts` is a list, or a mapping or data frame of columns."""
+        return SparseMatrix.concatenate(list(self.map_rows(lambda rows: rows, texts))).to_scipy(self.width)
+
+    def terms(self) -> Array:
+        """The term of each column, as an array of strings."""
+        return np.array(self.term_strings().tolist(), object)
 
     @property
-    def settings(self) -> tuple[VectorizerSettings, ...]:
+    def idf(self) -> Doubles:
+        """The inverse document frequency of each column."""
+        return np.concatenate([b.idf() if isinstance(b, HasTerms) else np.ones(b.width) for b in self.blocks])
+
+    def save(self, path: StrPath) -> None:
+        """Write it to one file, which `tfidf_cli.load` and the command line read."""
+        save_artifact(path, "vectorizer", self.saved())
+
+    @property
+    def settings(self) -> tuple[BlockSettings, ...]:
         return tuple(block.settings for block in self.blocks)
 
     @property
@@ -57,81 +91,104 @@ class Vectorizer:
         return [block.width for block in self.blocks]
 
     @property
-    def block_norms(self) -> list[tuple[int, str]]:
-        return [(block.width, block.settings.norm) for block in self.blocks]
-
-    @property
     def width(self) -> int:
         return sum(self.widths)
 
     @property
-    def idf(self) -> Doubles:
-        return np.concatenate([block.idf for block in self.blocks])
+    def widths_and_norms(self) -> list[tuple[int, str]]:
+        """For `SparseMatrix.masked`."""
+        return [(block.width, block.norm if isinstance(block, Prunable) else "none") for block in self.blocks]
 
-    def terms(self) -> Strings:
-        """The term of each column."""
-        return Strings.concatenate([block.terms() for block in self.blocks])
+    def term_strings(self) -> Strings:
+        return Strings.concatenate([_terms_of(block) for block in self.blocks])
 
-    def rows(self, batch: Batch[Any]) -> Batch[Matrix]:
-        """Take a batch of texts or tokens the rest of the way to a matrix."""
-        if isinstance(batch.content, Matrix):
-            return batch
-        if isinstance(batch.content, Texts):
-            batch = tokenize_batch(batch, self.settings)
-        parts = [block.transform(tokens) for block, tokens in zip(self.blocks, batch.content, strict=True)]
-        return batch.holding(Matrix.side_by_side(parts, self.widths))
+    def transform_texts(self, texts: Texts) -> SparseMatrix:
+        return self.transform_prepared(prepare(texts, self.settings))
 
-    def transform(self, texts: Any) -> Any:
-        """A `scipy.sparse.csr_matrix` for a list of texts, or for a mapping of column names to lists."""
-        return Matrix.concatenate(list(self.map_rows(lambda rows: rows, texts))).to_scipy(self.width)
+    def transform_prepared(self, prepared: Sequence[object]) -> SparseMatrix:
+        parts = [block.transform(own) for block, own in zip(self.blocks, prepared, strict=True)]
+        return SparseMatrix.hstack(parts, self.widths)
 
-    def map_rows(self, function: Callable[[Matrix], R], texts: Any) -> Iterator[R]:
-        """Vectorise texts from Python a batch at a time, on all cores, and apply the function to each."""
-        parts = in_batches(Batch(Texts.of(texts, columns_read_by(self.settings))))
-        return Workers().map(lambda part: function(self.rows(part()).content), parts)
+    def map_rows(self, function: Callable[[SparseMatrix], R], texts: TextsLike) -> Iterator[R]:
+        """Transform texts from Python a batch at a time, on all cores, and apply the function to each batch."""
+        batches = split_into_batches(Batch(Texts.of(texts, columns_read_by(self.settings))))
+        return Workers().map(lambda lazy: function(self.transform_texts(lazy().content)), batches)
 
-    def subset(self, kept: Flags) -> Vectorizer:
+    def subset(self, kept: Mask) -> Vectorizer:
+        """With only these columns. Those of a block that is not `Prunable` must all be among them."""
         masks = np.split(kept, offsets_of(self.widths)[1:-1])
-        return replace(self, blocks=tuple(block.subset(mask) for block, mask in zip(self.blocks, masks, strict=True)))
+        blocks = [b.subset(mask) if isinstance(b, Prunable) else b for b, mask in zip(self.blocks, masks, strict=True)]
+        return replace(self, blocks=tuple(blocks), saved_fingerprint=None)
 
-    def subset_rows(self, rows: Matrix, kept: Flags) -> Matrix:
+    def subset_rows(self, rows: SparseMatrix, kept: Mask) -> SparseMatrix:
         """What `subset(kept)` would give for the texts that gave these rows."""
-        return rows.masked(kept, self.block_norms).renumbered(new_numbers(kept))
+        return rows.masked(kept, self.widths_and_norms).renumbered(positions_after_dropping(kept))
 
-    @cached_property
-    def _saved_blocks(self) -> tuple[list[dict[str, Any]], dict[str, Any]]:
-        saved = [block.saved(f"block{at}_") for at, block in enumerate(self.blocks)]
-        return [header for header, _ in saved], {name: array for _, arrays in saved for name, array in arrays.items()}
+    def remembering_labels(self, data: DataSettings) -> Vectorizer:
+        """One that also remembers the label separator and a named label column in these settings."""
+        remembered = self.remembered_columns
+        if data.label_column and not data.label_column.isdecimal():
+            remembered = replace(remembered, label_column=data.label_column)
+        if data.label_separator is not None:
+            remembered = replace(remembered, label_separator=data.label_separator)
+        return replace(self, remembered_columns=remembered)
 
     @cached_property
     def fingerprint(self) -> str:
         """Equal for vectorizers that give equal features."""
-        headers, arrays = self._saved_blocks
-        digest = hashlib.sha256(json.dumps([(each["settings"], each["documents"]) for each in headers]).encode())
-        for array in arrays.values():
-            digest.update(array)
-        return digest.hexdigest()[:16]
+        return self.saved_fingerprint or compute_fingerprint(self.settings, self._saved_blocks)
 
-    def saved(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        """Its part of an artifact's header and arrays."""
-        headers, arrays = self._saved_blocks
-        header = {"blocks": headers, "data": changed(self.habit), "unicode_version": self.unicode_version}
-        return {"fingerprint": self.fingerprint, "vectorizer": header}, arrays
+    @cached_property
+    def _saved_blocks(self) -> list[Contents]:
+        return [block.saved() for block in self.blocks]
 
-    def save(self, path: StrPath) -> None:
-        artifacts.save(path, "vectorizer", *self.saved())
+    def saved(self) -> Contents:
+        headers = []
+        arrays: dict[str, Array | GrowingArray] = {}
+        for number, (settings, saved) in enumerate(zip(self.settings, self._saved_blocks, strict=True)):
+            headers.append({"kind": settings.kind, "settings": as_dict(settings), **saved.header})
+            arrays |= {_array_prefix(number) + name: array for name, array in saved.arrays.items()}
+        header = {
+            "blocks": headers,
+            "documents": self.documents,
+            "data": non_default(self.remembered_columns),
+            "unicode_version": self.unicode_version,
+        }
+        return Contents({"fingerprint": self.fingerprint, "vectorizer": header}, arrays)
 
     @classmethod
-    def read(cls, archive: artifacts.Archive) -> Vectorizer:
-        header = archive.header["vectorizer"]
-        blocks = tuple(Block.load(archive, f"block{at}_", each) for at, each in enumerate(header["blocks"]))
-        artifacts.require(blocks, "the list of blocks")
-        vectorizer = cls(blocks, Config().updated(**header["data"]).data, header["unicode_version"], str(archive.path))
-        vars(vectorizer)["fingerprint"] = archive.header["fingerprint"]  # as saved, so old pairs always match
-        return vectorizer
+    def read(cls, artifact: Artifact) -> Vectorizer:
+        header = artifact.header["vectorizer"]
+        blocks = tuple(_load_block(artifact, number, block) for number, block in enumerate(header["blocks"]))
+        require(blocks, "the list of blocks")
+        return cls(
+            blocks,
+            require_count(header["documents"], "the number of documents"),
+            Config.of(**header["data"]).data,
+            str(header["unicode_version"]),
+            str(artifact.header["fingerprint"]),
+            artifact.path,
+        )
 
     @classmethod
     def load(cls, path: StrPath) -> Vectorizer:
         """From any artifact, since each carries its vectorizer."""
-        with artifacts.open_artifact(path, "vectorizer", "features", "model") as archive:
-            return cls.read(archive)
+        with open_artifact(path, *KINDS) as artifact:
+            return cls.read(artifact)
+
+
+def _terms_of(block: AnyBlock) -> Strings:
+    if isinstance(block, HasTerms):
+        return block.terms()
+    return Strings.of(f"{block.settings.kind}[{column}]" for column in range(block.width))
+
+
+def _array_prefix(block_number: int) -> str:
+    return f"block{block_number}_"
+
+
+def _load_block(artifact: Artifact, number: int, header: JsonObject) -> AnyBlock:
+    block_class = known_kind(BLOCKS, header["kind"], "block")
+    require(isinstance(header["settings"].get("stop_words", []), list), "the stop list")  # a string would name a file
+    (settings,) = Config.of(blocks=[{"kind": header["kind"], **header["settings"]}]).blocks
+    return block_class.load(artifact.part(header, _array_prefix(number)), settings)

@@ -1,114 +1,128 @@
-"""A trained model: a vectorizer, a linear scorer and a decision, in one file."""
+"""A trained model: a vectorizer, a scorer and a decision, in one file."""
 
 from __future__ import annotations
 
-import dataclasses
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, replace
+from itertools import chain
+from typing import cast
 
 import numpy as np
 
-from tfidf_cli import artifacts
-from tfidf_cli.arrays.matrix import Matrix
-from tfidf_cli.artifacts import require
+from tfidf_cli.artifacts.reader import Artifact, open_artifact, require, require_count, require_names
+from tfidf_cli.artifacts.writer import Contents, save_artifact
+from tfidf_cli.data.texts import TextsLike
 from tfidf_cli.errors import SettingError
 from tfidf_cli.features.vectorizer import Vectorizer
 from tfidf_cli.files import StrPath
-from tfidf_cli.models.decision import Decision
-from tfidf_cli.models.linear import Linear
-from tfidf_cli.native import FloatGrid
+from tfidf_cli.models.decisions.decision import Decision, MultiLabelDecision, load_decision
+from tfidf_cli.models.label_space import LabelSpace
+from tfidf_cli.models.scorers import load_scorer
+from tfidf_cli.models.scorers.protocol import Scorer
+from tfidf_cli.phrases import plural
+from tfidf_cli.runtime.array_types import Floats2D
+from tfidf_cli.runtime.arrays.matrix import SparseMatrix
 from tfidf_cli.scoring.predictions import Predictions
 from tfidf_cli.settings.config import Config
+from tfidf_cli.settings.declaration import as_dict
 from tfidf_cli.settings.schema import ClassifierSettings
+
+Answers = list[str] | list[list[str]]
+
+
+@dataclass(frozen=True)
+class TrainingRecord:
+    rows: int
+    gap: float = 0.0  # see `Fit`
+    passes: int = 0
 
 
 @dataclass(frozen=True, repr=False)
 class Model:
+    """A text classifier. Get one from `tfidf_cli.train`, `tfidf_cli.tune` or `tfidf_cli.load`."""
+
     vectorizer: Vectorizer
-    classes: list[str]
-    linear: Linear
+    scorer: Scorer
     decision: Decision
+    labels: LabelSpace
     settings: ClassifierSettings
-    rows: int  # that it was trained on
+    training: TrainingRecord
 
     def __repr__(self) -> str:
-        return (
-            f"<tfidf model: {self.settings.classifier}, {len(self.classes)} classes, {self.vectorizer.width:,} terms>"
-        )
+        sizes = f"{plural(len(self.labels), 'class')}, {plural(self.vectorizer.width, 'term')}"
+        return f"<tfidf model: {self.settings.classifier}, {sizes}>"
 
     @property
-    def multi_label(self) -> bool:
-        return self.decision.multi_label
+    def classes(self) -> list[str]:
+        """The labels that it can give, in the order of the columns of `predict_proba`."""
+        return self.labels.classes
 
-    def predict(self, texts: Any) -> list[Any]:
-        """A label, or for a multi-label model a list of them, for each text.
+    def predict(self, texts: TextsLike) -> Answers:
+        """A label for each text or, from a multi-label model, a list of labels.
 
-        `texts` is a list, or a mapping of column names to lists.
+        `texts` is a list, or a mapping or data frame of columns.
         """
-        return [
-            answer
-            for predictions in self.vectorizer.map_rows(self.predict_rows, texts)
-            for answer in self.answers(predictions)
-        ]
+        batches = self.vectorizer.map_rows(self.predict_rows, texts)
+        return join_answers(predictions.answer_names() for predictions in batches)
 
-    def predict_proba(self, texts: Any) -> FloatGrid:
-        """Probabilities, shaped (text, class), in the order of `classes`."""
-        return np.concatenate(
-            [predictions.probabilities for predictions in self.vectorizer.map_rows(self.predict_rows, texts)]
-        )
-
-    def answers(self, predictions: Predictions) -> list[Any]:
-        labels = predictions.answers
-        return labels.tolist() if self.multi_label else np.array(labels.names, object)[labels.ids.items].tolist()
-
-    def predict_rows(self, rows: Matrix) -> Predictions:
-        return self.decision.predict(self.linear.scores(rows), rows.lengths == 0, self.classes)
-
-    def abstaining(self, min_confidence: float | None = None, abstain_label: str | None = None) -> Model:
-        """The model with another cut-off or abstain label. A cut-off of 0 answers every row."""
-        decision = self.decision
-        if min_confidence is not None:
-            if self.multi_label:
-                raise SettingError("--min-confidence needs a model that gives one label for each row.")
-            decision = replace(decision, min_confidence=min_confidence or None)
-        return replace(
-            self, decision=decision if abstain_label is None else replace(decision, abstain_label=abstain_label)
-        )
-
-    def saved(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        header, arrays = self.vectorizer.saved()
-        header |= {
-            "classes": self.classes,
-            "classifier": dataclasses.asdict(self.settings),
-            "decision": dataclasses.asdict(self.decision),
-            "training": {"rows": self.rows, "gap": self.linear.gap, "passes": self.linear.passes},
-        }
-        precision = np.float16 if self.settings.max_size else np.float32
-        arrays = arrays | {
-            "weights": self.linear.weights.astype(precision, copy=False),
-            "intercepts": self.linear.intercepts,
-        }
-        if self.linear.term_weights is not None:
-            arrays["term_weights"] = self.linear.term_weights.astype(precision)
-        return header, arrays
+    def predict_proba(self, texts: TextsLike) -> Floats2D:
+        """The probability of each class for each text, shaped (text, class)."""
+        batches = self.vectorizer.map_rows(self.predict_rows, texts)
+        return np.concatenate([predictions.probabilities for predictions in batches])
 
     def save(self, path: StrPath) -> None:
-        artifacts.save(path, "model", *self.saved())
+        """Write it to one file, which `tfidf_cli.load` and the command line read."""
+        save_artifact(path, "model", self.saved())
+
+    def predict_rows(self, rows: SparseMatrix) -> Predictions:
+        return self.decision.predict(self.scorer.scores(rows), rows.lengths == 0, self.labels)
+
+    def with_abstention(self, min_confidence: float | None = None, abstain_label: str | None = None) -> Model:
+        """The model with another cut-off or abstain label. A cut-off of 0 answers every row."""
+        decision = self.decision
+        if isinstance(decision, MultiLabelDecision):
+            if min_confidence is not None:
+                raise SettingError("--min-confidence needs a model that gives one label for each row.")
+            return self
+        if min_confidence is not None:
+            decision = replace(decision, min_confidence=min_confidence or None)
+        if abstain_label is not None:
+            decision = replace(decision, abstain_label=abstain_label)
+        return replace(self, decision=decision)
+
+    def saved(self) -> Contents:
+        scorer = self.scorer.saved()
+        header = {
+            "classes": self.classes,
+            "classifier": as_dict(self.settings),
+            "scorer": {"kind": self.scorer.kind, **scorer.header},
+            "decision": {"kind": self.decision.kind, **asdict(self.decision)},
+            "training": asdict(self.training),
+        }
+        return self.vectorizer.saved() | Contents(header, scorer.arrays)
+
+    @classmethod
+    def read(cls, artifact: Artifact) -> Model:
+        header, vectorizer = artifact.header, Vectorizer.read(artifact)
+        decision = load_decision(header["decision"])
+        labels = LabelSpace(
+            require_names(header["classes"], "the list of classes"), isinstance(decision, MultiLabelDecision)
+        )
+        require(len(labels) >= (1 if labels.multi_label else 2), "the number of classes")
+        decision.check(labels)
+        scorer = load_scorer(artifact.part(header["scorer"]), vectorizer.width, labels)
+        training = TrainingRecord(
+            require_count(header["training"]["rows"], "the number of rows"),
+            float(header["training"]["gap"]),
+            require_count(header["training"]["passes"], "the number of passes"),
+        )
+        return cls(vectorizer, scorer, decision, labels, Config.of(**header["classifier"]).classifier, training)
 
     @classmethod
     def load(cls, path: StrPath) -> Model:
-        with artifacts.open_artifact(path, "model") as archive:
-            return cls.read(archive)
+        with open_artifact(path, "model") as artifact:
+            return cls.read(artifact)
 
-    @classmethod
-    def read(cls, archive: artifacts.Archive) -> Model:
-        header, vectorizer = archive.header, Vectorizer.read(archive)
-        classes, decision, training = header["classes"], Decision(**header["decision"]), header["training"]
-        weights, intercepts = archive.array("weights", np.float32, 2), archive.array("intercepts", np.float32)
-        scale = archive.array("term_weights", np.float32) if "term_weights" in archive else None
-        columns = 1 if len(classes) == 2 and not decision.multi_label else len(classes)
-        require(weights.shape == (vectorizer.width, columns) and len(intercepts) == columns > 0, "the weights' shape")
-        require(scale is None or len(scale) == vectorizer.width, "the term weights' shape")
-        linear = Linear(weights, intercepts, scale, training["gap"], training["passes"])
-        settings = Config().updated(**header["classifier"]).classifier
-        return cls(vectorizer, classes, linear, decision, settings, training["rows"])
+
+def join_answers(batches: Iterable[Answers]) -> Answers:
+    return cast(Answers, list(chain.from_iterable(batches)))

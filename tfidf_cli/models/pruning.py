@@ -1,82 +1,111 @@
-"""Making a model fit a size: drop the terms with the least weight, refit, and repeat."""
+"""Making a model fit --max-size: drop the terms with the least weight, refit, and repeat."""
 
 from __future__ import annotations
 
 import io
+import json
 from bisect import bisect_left
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from tfidf_cli import artifacts
-from tfidf_cli.arrays.matrix import Matrix
+from tfidf_cli.artifacts.writer import write_artifact
 from tfidf_cli.errors import SettingError
+from tfidf_cli.features.blocks.protocol import Prunable
 from tfidf_cli.features.vectorizer import Vectorizer
-from tfidf_cli.models.decision import Decision
-from tfidf_cli.models.examples import Examples
-from tfidf_cli.models.fitting import fit_linear
-from tfidf_cli.models.linear import Linear
-from tfidf_cli.models.model import Model
-from tfidf_cli.native import Flags, FloatGrid
+from tfidf_cli.models.decisions.decision import SingleLabelDecision
+from tfidf_cli.models.label_space import LabelSpace
+from tfidf_cli.models.model import Model, TrainingRecord
+from tfidf_cli.models.scorers import fit_scorer
+from tfidf_cli.models.scorers.protocol import Fit, PrunableScorer
+from tfidf_cli.models.training_set import TrainingSet
+from tfidf_cli.runtime.array_types import Floats2D, Longs, Mask
+from tfidf_cli.runtime.arrays.matrix import SparseMatrix
 from tfidf_cli.settings.schema import ClassifierSettings
 
-HEADER_ALLOWANCE, BYTES_PER_THRESHOLD = 200, 25  # for numbers that are not known while pruning
-FREQUENCY_POWER = 0.5  # of equal weights, a commoner term's is worth more
-SHRINK = 3  # a round keeps at least one term in this many, so that the rest can take over their work
+# Room in the header for the numbers that are not known while pruning.
+SPARE_HEADER_BYTES, BYTES_PER_THRESHOLD = 200, 25
+FREQUENCY_POWER = 0.5  # of two terms with equal weights, the commoner is worth more
+MAX_SHRINKAGE = 3  # a round keeps at least one term in this many, so that the rest can take over their work
+SIZE_STEPS = 200  # the last round finds the number of terms to one part in this many
 
 
 @dataclass(frozen=True)
-class Pruned:
-    vectorizer: Vectorizer  # before pruning
-    kept: Flags
-    linear: Linear
+class PrunedFit:
+    full_vectorizer: Vectorizer
+    kept: Mask  # of its columns
+    fit: Fit
 
-    def scores(self, rows: Matrix) -> FloatGrid:
-        return self.linear.scores(self.vectorizer.subset_rows(rows, self.kept))
-
-
-def fit_pruned(examples: Examples, vectorizer: Vectorizer, settings: ClassifierSettings, rough: bool = False) -> Pruned:
-    kept, terms = np.ones(vectorizer.width, bool), vectorizer
-    linear = fit_linear(examples, settings, rough=True)
-    while not (chosen := _next_terms(examples, terms, linear, settings)).all():
-        kept[kept] = chosen
-        examples, terms = examples.with_rows(_subset_rows, terms, chosen, width=int(chosen.sum())), terms.subset(chosen)
-        linear = fit_linear(examples, settings, rough=True)
-    linear = linear if rough else fit_linear(examples, settings)
-    scale = None if linear.term_weights is None else _as_saved(linear.term_weights)
-    return Pruned(vectorizer, kept, replace(linear, weights=_as_saved(linear.weights), term_weights=scale))
+    def scores(self, full_rows: SparseMatrix) -> Floats2D:
+        return self.fit.scorer.scores(self.full_vectorizer.subset_rows(full_rows, self.kept))
 
 
-def _next_terms(examples: Examples, terms: Vectorizer, linear: Linear, settings: ClassifierSettings) -> Flags:
-    """The terms to keep in one round: all of them, if they fit."""
-    frequencies = np.concatenate([block.frequencies for block in terms.blocks])
-    worth = np.einsum("ij,ij->i", linear.weights, linear.weights) * frequencies**FREQUENCY_POWER
+def fit_pruned(
+    training: TrainingSet, vectorizer: Vectorizer, settings: ClassifierSettings, rough: bool = False
+) -> PrunedFit:
+    kept, remaining = np.ones(vectorizer.width, bool), vectorizer
+    fit = fit_scorer(training, settings, rough=True)
+    while not (survivors := _terms_to_keep(remaining, _prunable(fit), training.labels, settings)).all():
+        kept[kept] = survivors
+        training = training.with_rows(partial(remaining.subset_rows, kept=survivors), int(survivors.sum()))
+        remaining = remaining.subset(survivors)
+        fit = fit_scorer(training, settings, rough=True)
+    if not rough:
+        fit = fit_scorer(training, settings)
+    return PrunedFit(vectorizer, kept, replace(fit, scorer=_prunable(fit).compact()))
+
+
+def _prunable(fit: Fit) -> PrunableScorer:
+    if not isinstance(fit.scorer, PrunableScorer):
+        raise SettingError(f"--max-size does not work with a {fit.scorer.kind} scorer. Use --max-features instead.")
+    return fit.scorer
+
+
+def _terms_to_keep(
+    vectorizer: Vectorizer, scorer: PrunableScorer, labels: LabelSpace, settings: ClassifierSettings
+) -> Mask:
+    """The terms that survive one round: all of them, if they fit."""
+    ranks, fixed_columns = _rank_terms(vectorizer, scorer)
+    max_size = settings.max_size or 0
+
+    def is_too_large(terms: int) -> bool:
+        smaller = scorer.truncated(terms).compact()
+        if sum(array.size * array.dtype.itemsize for array in smaller.saved().arrays.values()) > max_size:
+            return True  # the weights alone are, which is much quicker to find
+        model = Model(
+            vectorizer.subset(ranks < terms), smaller, SingleLabelDecision(), labels, settings, TrainingRecord(0)
+        )
+        return _largest_file_size(model) > max_size
+
+    floor = max(fixed_columns, 1)
+    fewest = max(len(ranks) // MAX_SHRINKAGE, floor)
+    if is_too_large(fewest):
+        if fewest == floor:
+            raise SettingError(f"--max-size {max_size:,} bytes is too small for these classes and settings.")
+        return ranks < fewest
+    if not is_too_large(len(ranks)):
+        return ranks < len(ranks)
+    candidates = [*range(fewest, len(ranks), max(len(ranks) // SIZE_STEPS, 1)), len(ranks)]
+    return ranks < candidates[bisect_left(candidates, True, key=is_too_large) - 1]
+
+
+def _rank_terms(vectorizer: Vectorizer, scorer: PrunableScorer) -> tuple[Longs, int]:
+    """Each column's rank, from 0 for the most valuable, and the number that cannot be dropped, which rank first."""
+    frequencies = np.concatenate(
+        [b.document_frequencies if isinstance(b, Prunable) else np.zeros(b.width, np.int64) for b in vectorizer.blocks]
+    )
+    is_fixed = frequencies == 0
+    worth = np.where(is_fixed, np.inf, scorer.squared_weights() * frequencies**FREQUENCY_POWER)
     ranks = np.empty(len(worth), np.int64)
     ranks[np.argsort(-worth, kind="stable")] = np.arange(len(worth))
-
-    def is_too_large(count: int) -> bool:
-        assert settings.max_size
-        if count * linear.weights.shape[1] * 2 > settings.max_size:  # the weights alone
-            return True
-        scale = None if linear.term_weights is None else linear.term_weights[:count]
-        fewer = replace(linear, weights=linear.weights[:count], term_weights=scale)
-        model, file = Model(terms.subset(ranks < count), examples.classes, fewer, Decision(), settings, 0), io.BytesIO()
-        artifacts.write(file, "model", *model.saved())
-        thresholds = BYTES_PER_THRESHOLD * len(examples.classes) * examples.multi_label
-        return file.tell() + HEADER_ALLOWANCE + thresholds > settings.max_size
-
-    least = max(len(ranks) // SHRINK, 1)
-    if is_too_large(least):
-        if least == 1:
-            raise SettingError(f"--max-size {settings.max_size:,} bytes is too small for these classes and settings.")
-        return ranks < least
-    counts = [*range(least, len(ranks), max(len(ranks) // 200, 1)), len(ranks)]
-    return ranks < (counts[bisect_left(counts, True, key=is_too_large) - 1] if is_too_large(len(ranks)) else len(ranks))
+    return ranks, int(is_fixed.sum())
 
 
-def _subset_rows(rows: Matrix, vectorizer: Vectorizer, kept: Flags) -> Matrix:
-    return vectorizer.subset_rows(rows, kept)
-
-
-def _as_saved(values: np.ndarray) -> np.ndarray:
-    return values.astype(np.float16).astype(np.float32)
+def _largest_file_size(model: Model) -> int:
+    """The most that the file can take once the model has its real decision."""
+    file = io.BytesIO()
+    write_artifact(file, "model", model.saved())
+    thresholds = len(model.labels) if model.labels.multi_label else 0
+    abstain_label = json.dumps(model.settings.abstain_label or "")
+    return file.tell() + SPARE_HEADER_BYTES + BYTES_PER_THRESHOLD * thresholds + len(abstain_label)

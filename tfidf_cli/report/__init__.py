@@ -1,1 +1,1 @@
-"""Results as people and programs read them. Each module gives text or bytes; none prints."""
+"""Results as people and programs read them. Nothing here prints."""

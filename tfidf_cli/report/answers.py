@@ -1,73 +1,82 @@
-"""The records that `predict` writes."""
+"""What `predict` writes: lines of labels, or records. These functions run on the workers."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from itertools import islice
 
 import numpy as np
 
-from tfidf_cli.arrays.strings import Strings
-from tfidf_cli.corpus.batch import Batch, Texts
-from tfidf_cli.report.records import Columns
+from tfidf_cli.data.batch import Batch
+from tfidf_cli.data.records import FLOAT_FORMAT, Cells, Records
 from tfidf_cli.report.text import one_line
+from tfidf_cli.runtime.array_types import Array
+from tfidf_cli.runtime.arrays.strings import Strings
 from tfidf_cli.scoring.predictions import Predictions
 
 
 @dataclass(frozen=True)
 class AnswerLayout:
-    """Called on a worker with a batch of predictions; gives lines of labels, or columns."""
-
-    format: str
     top_k: int = 0
     probability_of: tuple[str, ...] = ()
-    separator: str = ","  # between the labels of one row
+    label_separator: str = ","
+    nested: bool = False  # a cell may hold a list, as in JSON
 
-    def __call__(self, batch: Batch[Predictions], texts: Texts | None = None) -> Batch[Any]:
-        content = self._lines(batch.content) if self.format == "labels" else self._columns(batch)
-        return Batch(content, remarks=batch.remarks)
-
-    def _lines(self, predictions: Predictions) -> bytes:
-        answers = predictions.answers
+    def lines(self, batch: Batch[Predictions]) -> bytes:
+        predictions, answers = batch.content, batch.content.answers
         names = list(map(one_line, answers.names))
-        if self.top_k or predictions.chosen is not None:
-            rows = predictions.top(self.top_k).tolist() if self.top_k else answers.ids.tolist()
-            join = ("\t" if self.top_k else self.separator).join
-            return "".join([join([names[at] for at in row]) + "\n" for row in rows]).encode()
-        return Strings.of(name + "\n" for name in names)[answers.ids.items].pack()[0].tobytes()
-
-    def _columns(self, batch: Batch[Predictions]) -> Columns:
-        predictions, nested = batch.content, self.format == "jsonl"
-        names, answers = np.array(predictions.classes, object), predictions.answers
-        own: dict[str, list[Any]] = {}
-        if predictions.chosen is None:
-            own["predicted"] = np.array(answers.names, object)[answers.ids.items].tolist()
-            own["probability"] = predictions.confidence.tolist()
-        else:
-            found = iter(_rounded(predictions.probabilities[answers.ids.owners(), answers.ids.items]))
-            own["predicted"] = answers.tolist()
-            own["probability"] = [[next(found) for _ in labels] for labels in own["predicted"]]
-            if not nested:
-                own = {name: [self.separator.join(map(str, row)) for row in rows] for name, rows in own.items()}
-        if predictions.abstained is not None:
-            own |= {"abstained": predictions.abstained.tolist(), "best_guess": names[predictions.best].tolist()}
-        for label in self.probability_of:
-            own[f"probability_of_{label}"] = predictions.probabilities[:, predictions.classes.index(label)].tolist()
         if self.top_k:
-            top = predictions.top(self.top_k)
-            labels, probabilities = names[top], np.take_along_axis(predictions.probabilities, top, axis=1)
-            if nested:
-                found = iter(_rounded(probabilities.ravel()))
-                own["top"] = [
-                    [{"label": label, "probability": next(found)} for label in row] for row in labels.tolist()
-                ]
-            for rank in range(0 if nested else top.shape[1]):
-                own[f"top_{rank + 1}"] = labels[:, rank].tolist()
-                own[f"top_{rank + 1}_probability"] = probabilities[:, rank].tolist()
-        own["no_known_terms"] = predictions.unknown.tolist()
-        carried = {**({} if batch.ids is None else {"id": batch.ids}), **batch.kept}
-        return {f"input_{name}" if name in own else name: column.tolist() for name, column in carried.items()} | own
+            rows, separator = predictions.top(self.top_k).tolist(), "\t"
+        elif predictions.label_sets is not None:
+            rows, separator = answers.ids.tolist(), self.label_separator
+        else:
+            return Strings.of(name + "\n" for name in names)[answers.ids.items].to_buffer()[0].tobytes()
+        return "".join([separator.join([names[label] for label in row]) + "\n" for row in rows]).encode()
+
+    def records(self, batch: Batch[Predictions]) -> Records:
+        predictions = batch.content
+        columns = self._answer_columns(predictions)
+        if predictions.abstained is not None:
+            columns["abstained"] = predictions.abstained.tolist()
+            columns["best_guess"] = np.array(predictions.classes, object)[predictions.best].tolist()
+        for label in self.probability_of:
+            columns[f"probability_of_{label}"] = predictions.probabilities[:, predictions.classes.index(label)].tolist()
+        if self.top_k:
+            columns |= self._top_columns(predictions)
+        columns["no_known_terms"] = predictions.no_known_terms.tolist()
+        copied = batch.kept if batch.ids is None else {"id": batch.ids, **batch.kept}
+        return {
+            f"input_{name}" if name in columns else name: cells.tolist() for name, cells in copied.items()
+        } | columns
+
+    def _answer_columns(self, predictions: Predictions) -> dict[str, Cells]:
+        names, label_sets = predictions.answer_names(), predictions.label_sets
+        if label_sets is None:
+            return {"predicted": names, "probability": predictions.confidence.tolist()}
+        remaining = iter(_rounded(predictions.probabilities[label_sets.row_of_each_item(), label_sets.items]))
+        columns: dict[str, Cells] = {
+            "predicted": names,
+            "probability": [list(islice(remaining, len(row))) for row in names],
+        }
+        if self.nested:
+            return columns
+        return {name: [self.label_separator.join(map(str, row)) for row in rows] for name, rows in columns.items()}
+
+    def _top_columns(self, predictions: Predictions) -> dict[str, Cells]:
+        top = predictions.top(self.top_k)
+        labels = np.array(predictions.classes, object)[top]
+        probabilities = np.take_along_axis(predictions.probabilities, top, axis=1)
+        if self.nested:
+            remaining = iter(_rounded(probabilities.ravel()))
+            return {
+                "top": [[{"label": label, "probability": next(remaining)} for label in row] for row in labels.tolist()]
+            }
+        columns: dict[str, Cells] = {}
+        for rank in range(top.shape[1]):
+            columns[f"top_{rank + 1}"] = labels[:, rank].tolist()
+            columns[f"top_{rank + 1}_probability"] = probabilities[:, rank].tolist()
+        return columns
 
 
-def _rounded(probabilities: np.ndarray) -> list[float]:
-    return [float(f"{probability:.7g}") for probability in probabilities.tolist()]
+def _rounded(probabilities: Array) -> list[float]:
+    return [float(FLOAT_FORMAT % probability) for probability in probabilities.tolist()]

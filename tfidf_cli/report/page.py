@@ -6,27 +6,134 @@ import math
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
 
 import jinja2
 
-from tfidf_cli.corpus.batch import Texts
 from tfidf_cli.files import StrPath, atomic_write
 from tfidf_cli.models.model import Model
-from tfidf_cli.report.terminal import confused_pairs, shown_term
-from tfidf_cli.report.text import printable
+from tfidf_cli.report.summaries import highlighted
+from tfidf_cli.report.text import printable, shown_term
+from tfidf_cli.scoring.metrics import ClassMetrics, SingleLabelMetrics
 from tfidf_cli.scoring.statistics import wilson_interval
-from tfidf_cli.workflows.evaluation import Evaluation, Mistake
-from tfidf_cli.workflows.explanation import Explainer, top_terms
+from tfidf_cli.workflows.evaluate import Evaluation, Mistake
+from tfidf_cli.workflows.explain import Explainer, can_explain
 
-TOP_TERMS, SHOWN_PIECES = 8, 300  # pieces are words and the spaces between them
+TOP_TERMS = 8
+SHOWN_PIECES, SHOWN_PIECE_CHARACTERS = 300, 500  # of a mistake's text; pieces are words and the spaces between them
+# The confusion matrix, in pixels
+MATRIX_WIDTH, SMALLEST_CELL, LARGEST_CELL, LARGEST_FONT, LABEL_PADDING = 840, 11, 72, 13, 12
+LABEL_CHARACTERS, CHARACTER_WIDTH_IN_EMS = 32, 0.62
+
+
+@dataclass(frozen=True)
+class ConfusionCell:
+    x: int
+    y: int
+    true: str
+    answer: str
+    rows: int
+    shade: float  # the square root of its share of the row, so that rare confusions still show
+
+
+@dataclass(frozen=True)
+class HeatMap:
+    rows: list[str]
+    columns: list[str]
+    cells: list[ConfusionCell]
+    size: int  # of a cell
+    font: int
+    margin: int  # for the labels
+
+    @classmethod
+    def of(cls, confusion: dict[str, dict[str, int]]) -> HeatMap:
+        columns = list(next(iter(confusion.values())))
+        size = min(max(MATRIX_WIDTH // len(columns), SMALLEST_CELL), LARGEST_CELL)
+        font = min(size - 2, LARGEST_FONT)
+        cells = [
+            ConfusionCell(x, y, true, answer, rows, round(math.sqrt(rows / sum(answers.values())), 2))
+            for y, (true, answers) in enumerate(confusion.items())
+            for x, (answer, rows) in enumerate(answers.items())
+            if rows
+        ]
+        longest_label = min(max(map(len, columns)), LABEL_CHARACTERS)
+        return cls(
+            list(confusion),
+            columns,
+            cells,
+            size,
+            font,
+            round(longest_label * font * CHARACTER_WIDTH_IN_EMS) + LABEL_PADDING,
+        )
+
+
+@dataclass(frozen=True)
+class ShownMistake:
+    mistake: Mistake
+    pieces: list[tuple[str, float]]
+    is_cut_short: bool
 
 
 @dataclass(frozen=True)
 class Section:
-    title: str
+    """One model's part of the page. The template reads these properties."""
+
+    name: str
     model: Model
     evaluation: Evaluation
+
+    @property
+    def title(self) -> str:
+        return os.path.basename(self.name)
+
+    @property
+    def intervals(self) -> dict[str, tuple[float, float]]:
+        metrics = self.evaluation.metrics
+        shares = {"accuracy": (metrics.accuracy, metrics.rows)}
+        if isinstance(metrics, SingleLabelMetrics):
+            shares["coverage"] = metrics.coverage, metrics.rows
+            if metrics.answered_accuracy is not None:
+                shares["answered_accuracy"] = metrics.answered_accuracy, round(metrics.coverage * metrics.rows)
+        else:
+            shares["precision_at_1"] = metrics.precision_at_1, metrics.rows
+        return {name: wilson_interval(share, rows) for name, (share, rows) in shares.items()}
+
+    @cached_property
+    def recall_intervals(self) -> dict[str, tuple[float, float]]:
+        classes = self.evaluation.metrics.classes
+        return {label: wilson_interval(own.recall, own.support) for label, own in classes.items() if own.support}
+
+    @property
+    def weakest_first(self) -> list[tuple[str, ClassMetrics]]:
+        return sorted(self.evaluation.metrics.classes.items(), key=lambda item: (not item[1].support, item[1].f1))
+
+    @cached_property
+    def heat_map(self) -> HeatMap | None:
+        metrics = self.evaluation.metrics
+        return HeatMap.of(metrics.confusion) if isinstance(metrics, SingleLabelMetrics) else None
+
+    @cached_property
+    def terms(self) -> dict[str, list[str]]:
+        if self._explainer is None:
+            return {label: [] for label in self.model.classes}
+        top = self._explainer.top_terms(self.model.classes, TOP_TERMS).classes
+        return {label: [shown_term(term.term, term.analyzer) for term in terms] for label, terms in top.items()}
+
+    @cached_property
+    def mistakes(self) -> list[ShownMistake]:
+        return [self._shown(mistake) for mistake in self.evaluation.mistakes]
+
+    @cached_property
+    def _explainer(self) -> Explainer | None:
+        return Explainer(self.model) if can_explain(self.model) else None
+
+    def _shown(self, mistake: Mistake) -> ShownMistake:
+        pieces = (
+            highlighted(self._explainer.explain(mistake.texts, mistake.predicted)).pieces if self._explainer else []
+        )
+        pieces = pieces or [(mistake.texts.joined().tolist()[0], 0.0)]
+        shown = [(text[:SHOWN_PIECE_CHARACTERS], round(strength, 2)) for text, strength in pieces[:SHOWN_PIECES]]
+        return ShownMistake(mistake, shown, is_cut_short=len(pieces) > SHOWN_PIECES)
 
 
 def write_page(path: StrPath, sections: Sequence[Section]) -> None:
@@ -42,68 +149,7 @@ def write_page(path: StrPath, sections: Sequence[Section]) -> None:
         "percent": lambda share: "-" if share is None else f"{share:.1%}",
         "decimal": lambda value: "-" if value is None else f"{value:.3f}",
         "count": "{:,}".format,
-        "term": shown_term,
     }
-    page = environment.get_template("page.html").render(sections=list(map(_content, sections)))
+    page = environment.get_template("page.html").render(sections=sections)
     with atomic_write(path) as stream:
         stream.write(page.encode())
-
-
-def _content(section: Section) -> dict[str, Any]:
-    model, report = section.model, section.evaluation.report
-    explainer = Explainer(model)
-    answered = round(report.get("coverage", 0) * report["rows"])
-    trials = {
-        "accuracy": report["rows"],
-        "precision_at_1": report["rows"],
-        "coverage": report["rows"],
-        "answered_accuracy": answered,
-    }
-    return {
-        "title": os.path.basename(section.title),
-        "model": model,
-        "report": report,
-        "intervals": {
-            name: wilson_interval(report[name], rows) for name, rows in trials.items() if rows and name in report
-        },
-        "recall_intervals": {
-            label: wilson_interval(each["recall"], each["support"])
-            for label, each in report["classes"].items()
-            if each["support"]
-        },
-        "weakest_first": sorted(report["classes"].items(), key=lambda item: (not item[1]["support"], item[1]["f1"])),
-        "heat_map": None if model.multi_label else _heat_map(report["confusion"]),
-        "confused": [] if model.multi_label else confused_pairs(report)[:12],
-        "terms": top_terms(model, TOP_TERMS, model.classes),
-        "mistakes": [_shown_mistake(mistake, explainer) for mistake in section.evaluation.mistakes],
-    }
-
-
-def _heat_map(confusion: dict[str, dict[str, int]]) -> dict[str, Any]:
-    """Cells are shaded by the root of their share of the row, so that rare confusions still show."""
-    columns = list(next(iter(confusion.values())))
-    size = min(max(840 // len(columns), 11), 72)
-    font = min(size - 2, 13)
-    cells = [
-        {
-            "x": x,
-            "y": y,
-            "true": true,
-            "answer": answer,
-            "rows": rows,
-            "shade": round(math.sqrt(rows / sum(row.values())), 2),
-        }
-        for y, (true, row) in enumerate(confusion.items())
-        for x, (answer, rows) in enumerate(row.items())
-        if rows
-    ]
-    margin = round(min(max(map(len, columns)), 32) * font * 0.62) + 12
-    return {"rows": list(confusion), "columns": columns, "cells": cells, "size": size, "font": font, "margin": margin}
-
-
-def _shown_mistake(mistake: Mistake, explainer: Explainer) -> dict[str, Any]:
-    columns = {name: Texts.of(texts).whole for name, texts in mistake.texts.items()}
-    spans = explainer.explain(Texts(columns), mistake.predicted)["highlights"]
-    strongest = max((abs(span["contribution"]) for span in spans), default=0) or 1
-    shown = [(span["text"][:500], round(span["contribution"] / strongest, 2)) for span in spans[:SHOWN_PIECES]]
-    return {"mistake": mistake, "spans": shown, "cut": len(spans) > SHOWN_PIECES}

@@ -1,1 +1,1 @@
-"""Metrics, folds, statistics and gates. Nothing here knows how predictions were made."""
+"""Metrics, statistics and gates. Nothing here knows how predictions were made."""

@@ -1,4 +1,4 @@
-"""What a model says of a batch of rows."""
+"""A model's probabilities and answers for a batch of rows."""
 
 from __future__ import annotations
 
@@ -6,19 +6,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tfidf_cli.arrays.lists import Lists
-from tfidf_cli.corpus.labels import Labels
-from tfidf_cli.native import Flags, FloatGrid, Floats, Longs
+from tfidf_cli.data.labels import Labels
+from tfidf_cli.runtime.array_types import Array, Floats, Floats2D, Longs, Mask
+from tfidf_cli.runtime.arrays.lists import IntLists
 
 
 @dataclass(frozen=True)
 class Predictions:
     classes: list[str]
-    probabilities: FloatGrid  # (row, class)
+    probabilities: Floats2D  # (row, class)
     best: Longs  # each row's best guess
-    unknown: Flags  # rows with no known term
-    chosen: Lists | None = None  # the answers of a multi-label model
-    abstained: Flags | None = None  # None unless the model may abstain
+    no_known_terms: Mask
+    label_sets: IntLists | None = None  # the answers of a multi-label model
+    abstained: Mask | None = None  # None unless the model may abstain
     abstain_label: str = ""
 
     def __len__(self) -> int:
@@ -26,32 +26,42 @@ class Predictions:
 
     @property
     def confidence(self) -> Floats:
+        """The probability of each best guess."""
         return self.probabilities[np.arange(len(self)), self.best]
 
     @property
     def answers(self) -> Labels:
-        """An abstention is answered by its label."""
-        if self.chosen is not None:
-            return Labels(self.classes, self.chosen, listed=True)
+        """Where the model abstains, the answer is the abstain label."""
+        if self.label_sets is not None:
+            return Labels(self.classes, self.label_sets, given_as_lists=True)
         if self.abstained is None:
-            return Labels(self.classes, Lists.singletons(self.best))
+            return Labels(self.classes, IntLists.singletons(self.best))
         names = list(dict.fromkeys([*self.classes, self.abstain_label]))
-        return Labels(names, Lists.singletons(np.where(self.abstained, names.index(self.abstain_label), self.best)))
+        return Labels(names, IntLists.singletons(np.where(self.abstained, names.index(self.abstain_label), self.best)))
 
-    def are_right(self, truth: Labels) -> Flags:
+    def answer_names(self) -> list[str] | list[list[str]]:
+        """A label for each row or, from a multi-label model, a list of them."""
+        answers = self.answers
+        if self.label_sets is not None:
+            return answers.tolist()
+        return np.array(answers.names, object)[answers.ids.items].tolist()
+
+    def are_correct(self, truth: Labels) -> Mask:
         """Whether each answer is exactly the true label, or set of labels."""
         answers = self.answers
         names = list(dict.fromkeys([*answers.names, *truth.names]))
-        return answers.ids.set_hashes() == truth.among(names).set_hashes()
+        return answers.ids.set_hashes() == truth.positions_in(names).set_hashes()
 
-    def over(self, classes: list[str]) -> Predictions:
+    def widened_to(self, classes: list[str]) -> Predictions:
         """The same predictions over more classes, to which they give no probability."""
-        places = np.array([classes.index(name) for name in self.classes])
+        positions = np.array([classes.index(name) for name in self.classes])
         probabilities = np.zeros((len(self), len(classes)), np.float32)
-        probabilities[:, places] = self.probabilities
-        chosen = None if self.chosen is None else self.chosen.renumbered(places)
-        return replace(self, classes=classes, probabilities=probabilities, best=places[self.best], chosen=chosen)
+        probabilities[:, positions] = self.probabilities
+        label_sets = None if self.label_sets is None else self.label_sets.renumbered(positions)
+        return replace(
+            self, classes=classes, probabilities=probabilities, best=positions[self.best], label_sets=label_sets
+        )
 
-    def top(self, count: int) -> Longs:
-        """(row, rank): the most probable classes."""
+    def top(self, count: int) -> Array:
+        """Shaped (row, rank): the most probable classes."""
         return np.argsort(-self.probabilities, axis=1, kind="stable")[:, :count]

@@ -6,15 +6,18 @@ import itertools
 
 import numpy as np
 
-from tfidf_cli.native import Flags, FloatGrid, Longs
+from tfidf_cli.runtime.array_types import Floats2D, Longs, Mask2D
 
-MOST_KEYS = 1_000_000
+MAX_KEYS = 1_000_000
+MAX_PENDING_KEYS_FACTOR = 3
+MANTISSA_BITS = 23  # of a float32
 
 
 class Ranking:
-    """Counts of (class, probability, is it the true class), packed in that order into one integer.
+    """Counts of keys that pack a class, a probability, and a last bit that is set if the row has that class.
 
-    It is exact up to MOST_KEYS distinct keys. Beyond that, probabilities lose their last bits.
+    Sorting the keys ranks each class's rows. The result is exact up to MAX_KEYS distinct keys. Beyond that,
+    probabilities lose their last bits.
     """
 
     def __init__(self) -> None:
@@ -22,44 +25,53 @@ class Ranking:
         self._pending: list[Longs] = []
         self._dropped_bits = 0
 
-    def add(self, probabilities: FloatGrid, truth: Flags) -> None:
-        bits = probabilities.view(np.int32).astype(np.int64)  # ordered as the probabilities are
-        self._pending.append((np.arange(truth.shape[1]) << 32 | bits << 1 | truth).ravel())
-        if sum(map(len, self._pending)) > 3 * MOST_KEYS:
-            self._merge()
-            while len(self._keys) > MOST_KEYS and self._dropped_bits < 23:
+    def add(self, probabilities: Floats2D, has_class: Mask2D) -> None:
+        probability_bits = probabilities.view(np.int32).astype(np.int64)  # these sort as the probabilities do
+        classes = np.arange(has_class.shape[1], dtype=np.int64)
+        self._pending.append((classes << 32 | probability_bits << 1 | has_class).ravel())
+        if sum(map(len, self._pending)) > MAX_PENDING_KEYS_FACTOR * MAX_KEYS:
+            self._merge_pending()
+            while len(self._keys) > MAX_KEYS and self._dropped_bits < MANTISSA_BITS:
                 self._dropped_bits += 2
-                self._keys, self._counts = _summed(self._coarse(self._keys), self._counts)
-
-    def _coarse(self, keys: Longs) -> Longs:
-        return keys & ~((1 << self._dropped_bits) - 1 << 1)
-
-    def _merge(self) -> None:
-        keys, counts = np.unique(self._coarse(np.concatenate([self._keys[:0], *self._pending])), return_counts=True)
-        self._keys, self._counts = _summed(np.append(self._keys, keys), np.append(self._counts, counts))
-        self._pending = []
+                self._keys, self._counts = _sum_by_key(self._rounded(self._keys), self._counts)
 
     def areas(self, classes: int) -> list[tuple[float, float] | None]:
-        """For each class, (ROC AUC, average precision), or None unless it has rows on both sides."""
-        self._merge()
-        bounds = np.searchsorted(self._keys, np.arange(classes + 1) << 32)
+        """For each class, (ROC AUC, average precision), or None unless some rows have it and some do not."""
+        self._merge_pending()
+        bounds = np.searchsorted(self._keys, np.arange(classes + 1, dtype=np.int64) << 32)
         return [_areas(self._keys[start:end], self._counts[start:end]) for start, end in itertools.pairwise(bounds)]
 
+    def _rounded(self, keys: Longs) -> Longs:
+        dropped = ((1 << self._dropped_bits) - 1) << 1
+        return keys & ~dropped
 
-def _summed(keys: Longs, counts: Longs) -> tuple[Longs, Longs]:
+    def _merge_pending(self) -> None:
+        if self._pending:
+            keys, counts = np.unique(self._rounded(np.concatenate(self._pending)), return_counts=True)
+            self._keys, self._counts = _sum_by_key(np.append(self._keys, keys), np.append(self._counts, counts))
+            self._pending = []
+
+
+def _sum_by_key(keys: Longs, counts: Longs) -> tuple[Longs, Longs]:
     order = np.argsort(keys, kind="stable")  # quick on keys that are nearly sorted
     starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
     return keys[order[starts]], np.add.reduceat(counts[order], starts)
 
 
 def _areas(keys: Longs, counts: Longs) -> tuple[float, float] | None:
-    is_true = (keys & 1).astype(bool)
-    if is_true.all() or not is_true.any():
+    """For the sorted keys of one class. At equal probability, the negative key comes just before the positive."""
+    is_positive = (keys & 1).astype(bool)
+    if is_positive.all() or not is_positive.any():
         return None
-    others = np.where(is_true, 0, counts)
-    positives, others_up_to = counts[is_true], np.cumsum(others)[is_true]
-    tied = np.append(0, others[:-1] * (np.diff(keys) == 1))[is_true]
-    auc = positives @ (others_up_to - tied / 2) / positives.sum() / others.sum()
-    found = np.cumsum(positives[::-1])[::-1]
-    precisions = found / (found + others.sum() - others_up_to + tied)
-    return float(auc), float(positives @ precisions / positives.sum())
+    negative_counts = np.where(is_positive, 0, counts)
+    all_negatives = negative_counts.sum()
+    # The rest have one entry for each probability at which there are positives.
+    positives = counts[is_positive]
+    negatives_up_to = np.cumsum(negative_counts)[is_positive]
+    tied_negatives = np.append(0, negative_counts[:-1] * (np.diff(keys) == 1))[is_positive]
+    roc_auc = positives @ (negatives_up_to - tied_negatives / 2) / positives.sum() / all_negatives
+
+    true_positives = np.cumsum(positives[::-1])[::-1]
+    false_positives = all_negatives - negatives_up_to + tied_negatives
+    precisions = true_positives / (true_positives + false_positives)
+    return float(roc_auc), float(positives @ precisions / positives.sum())

@@ -1,4 +1,4 @@
-"""Sampling error of shares, alone and in pairs."""
+"""The sampling error of a share, and of the difference between two models on the same rows."""
 
 from __future__ import annotations
 
@@ -7,47 +7,51 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tfidf_cli.native import Doubles, Flags, Longs
+from tfidf_cli.runtime.array_types import Doubles, Longs, Mask
 
-Z95 = 1.959963984540054
+ALPHA = 0.05  # every interval, bound and test here is at 95%
+Z = 1.959963984540054  # the normal quantile at 1 - ALPHA / 2
 
 
 def standard_error(share: float, rows: int) -> float:
     return math.sqrt(share * (1 - share) / rows)
 
 
-def wilson_interval(share: float, rows: int) -> list[float]:
-    """Two-sided, at 95%."""
-    pull = Z95**2 / rows
-    reach = Z95 * math.sqrt(share * (1 - share) / rows + pull / (4 * rows))
-    return [max((share + pull / 2 - reach) / (1 + pull), 0.0), min((share + pull / 2 + reach) / (1 + pull), 1.0)]
+def wilson_interval(share: float, rows: int) -> tuple[float, float]:
+    shrinkage = Z**2 / rows
+    centre = share + shrinkage / 2
+    margin = Z * math.sqrt(share * (1 - share) / rows + shrinkage / (4 * rows))
+    return max((centre - margin) / (1 + shrinkage), 0.0), min((centre + margin) / (1 + shrinkage), 1.0)
 
 
 def lower_bound(successes: Longs, trials: Longs) -> Doubles:
-    """The one-sided 95% Clopper-Pearson bound on each share."""
+    """The one-sided Clopper-Pearson bound on each share."""
     from scipy.special import betaincinv
 
-    return np.where(successes > 0, betaincinv(np.maximum(successes, 1), trials - successes + 1, 0.05), 0.0)
+    return np.where(successes > 0, betaincinv(np.maximum(successes, 1), trials - successes + 1, ALPHA), 0.0)
 
 
 @dataclass(frozen=True)
 class PairedDifference:
-    """A challenger's accuracy less a baseline's, on the same rows."""
+    """A model's accuracy less a baseline's, on the same rows."""
 
     difference: float
-    interval: list[float]  # 95%
-    gained: int  # rows that only the challenger gets right
+    interval: tuple[float, float]
+    gained: int  # rows that it gets correct and the baseline does not
     lost: int
     p_value: float  # McNemar's exact test
-    verdict: str
+    verdict: str  # "better", "worse" or "within sampling error"
 
     @classmethod
-    def of(cls, baseline: Flags, challenger: Flags) -> PairedDifference:
+    def of(cls, baseline_is_correct: Mask, model_is_correct: Mask) -> PairedDifference:
         from scipy.special import bdtr
 
-        rows, gained, lost = (len(baseline), int((challenger & ~baseline).sum()), int((baseline & ~challenger).sum()))
+        rows = len(baseline_is_correct)
+        gained = int((model_is_correct & ~baseline_is_correct).sum())
+        lost = int((baseline_is_correct & ~model_is_correct).sum())
         difference = (gained - lost) / rows
-        reach = Z95 * math.sqrt(gained + lost - rows * difference**2) / rows
-        p_value = min(2 * float(bdtr(min(gained, lost), gained + lost, 0.5)), 1.0) if gained != lost else 1.0
-        verdict = "within sampling error" if p_value >= 0.05 else "better" if difference > 0 else "worse"
-        return cls(difference, [difference - reach, difference + reach], gained, lost, p_value, verdict)
+        margin = Z * math.sqrt(gained + lost - rows * difference**2) / rows
+        p_value = 1.0 if gained == lost else min(2 * float(bdtr(min(gained, lost), gained + lost, 0.5)), 1.0)
+        direction = "better" if difference > 0 else "worse"
+        verdict = direction if p_value < ALPHA else "within sampling error"
+        return cls(difference, (difference - margin, difference + margin), gained, lost, p_value, verdict)

@@ -2,88 +2,66 @@
 
 from __future__ import annotations
 
-import dataclasses
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from tfidf_cli.errors import SettingError, suggestion
-from tfidf_cli.settings.schema import SECTIONS, ClassifierSettings, DataSettings, Expectations, VectorizerSettings
+from tfidf_cli.errors import SettingError
+from tfidf_cli.phrases import suggest
+from tfidf_cli.settings.blocks import BLOCK_SETTINGS, DEFAULT_KIND, BlockSettings
+from tfidf_cli.settings.declaration import Setting, settings_of
+from tfidf_cli.settings.schema import ClassifierSettings, DataSettings, Expectations
 
-FIELDS = {each.name: each for section in SECTIONS.values() for each in dataclasses.fields(section)}
-KEYS = {name: [each.name for each in dataclasses.fields(section)] for name, section in SECTIONS.items()}
-BLOCK_KEYS = tuple(KEYS["vectorizer"])
-KEYS["vectorizer"].append("blocks")
-MOST_BLOCKS = 64
+Values = dict[str, Any]  # parsed values, by the name of their setting
 
-
-def flag_of(name: str) -> str:
-    return "--block" if name == "blocks" else FIELDS[name].metadata.get("flag", "--" + name.replace("_", "-"))
-
-
-def parse_setting(name: str, value: Any, folder: str = "", where: str = "") -> Any:
-    """Check one setting. None means its default; relative paths start from `folder`."""
-    if name == "blocks":
-        return _parse_blocks(value, folder, where)
-    if name not in FIELDS:
-        raise SettingError(f"{where}There is no setting {name!r}. {suggestion(name, [*FIELDS, 'blocks'])}")
-    traits = FIELDS[name].metadata
-    if value is None:
-        return "none" if name in ("norm", "idf") else FIELDS[name].default
-    if folder and traits.get("path"):
-        value = _resolve_paths(name, value, folder)
-    try:
-        return traits["parse"](value)
-    except ValueError as error:
-        reason = str(error) if str(error).endswith((".", "?")) else f"{error}."
-        shown = " ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
-        raise SettingError(f"{where}{name} ({flag_of(name)}) cannot be {shown[:80]!r}: {reason}") from None
-
-
-def _resolve_paths(name: str, value: Any, folder: str) -> Any:
-    if isinstance(value, list) and name != "stop_words":
-        return [_resolve_paths(name, each, folder) for each in value]
-    if not isinstance(value, str) or value in ("-", "english") or value.startswith("hf:") or "://" in value:
-        return value
-    return os.path.normpath(os.path.join(folder, os.path.expanduser(value)))
-
-
-def _parse_blocks(value: Any, folder: str, where: str) -> tuple[dict[str, Any], ...]:
-    blocks = value or ()
-    if not isinstance(blocks, list | tuple) or not all(isinstance(block, Mapping) for block in blocks):
-        raise SettingError(f"{where}Each block must be a mapping, such as {{analyzer: char_wb, ngram_range: [2, 5]}}.")
-    if len(blocks) > MOST_BLOCKS:
-        raise SettingError(f"{where}A vectorizer may have at most {MOST_BLOCKS} blocks.")
-    for key in (key for block in blocks for key in block if key not in BLOCK_KEYS):
-        raise SettingError(f"{where}A block has no setting {key!r}. {suggestion(key, BLOCK_KEYS)}")
-    return tuple({key: parse_setting(key, each, folder, where) for key, each in block.items()} for block in blocks)
+MAX_BLOCKS = 64
+LONGEST_QUOTED_VALUE = 80
+_CLASSES_OF_SECTION: dict[str, list[type]] = {
+    "data": [DataSettings],
+    "vectorizer": list(BLOCK_SETTINGS.values()),
+    "classifier": [ClassifierSettings],
+    "expect": [Expectations],
+}
+_SETTINGS_OF_SECTION = {
+    section: {name: setting for settings_class in classes for name, setting in settings_of(settings_class).items()}
+    for section, classes in _CLASSES_OF_SECTION.items()
+}
+SETTINGS = {name: setting for settings in _SETTINGS_OF_SECTION.values() for name, setting in settings.items()}
+SECTION_KEYS = {section: list(settings) for section, settings in _SETTINGS_OF_SECTION.items()}
+SECTION_KEYS["vectorizer"].append("blocks")
 
 
 @dataclass(frozen=True)
 class Config:
-    given: Mapping[str, Any] = field(default_factory=dict)  # parsed values, by setting name
+    given: Values = field(default_factory=dict)
     name: str = ""
 
-    def updated(self, **settings: Any) -> Config:
-        parsed = {name: parse_setting(name, value) for name, value in settings.items()}
-        return Config({**self.given, **parsed}, self.name)
+    @classmethod
+    def of(cls, **settings: object) -> Config:
+        """Parse and check settings that are given by name."""
+        return cls().updated(**settings)
 
-    def section(self, section: str) -> dict[str, Any]:
-        return {name: self.given[name] for name in KEYS[section] if name in self.given}
+    def updated(self, **settings: object) -> Config:
+        parsed = {name: parse_setting(name, value) for name, value in settings.items()}
+        return Config(self.given | parsed, self.name)
+
+    def section(self, section: str) -> Values:
+        return {name: self.given[name] for name in SECTION_KEYS[section] if name in self.given}
 
     def without(self, section: str) -> Config:
-        return Config({name: value for name, value in self.given.items() if name not in KEYS[section]}, self.name)
+        kept = {name: value for name, value in self.given.items() if name not in SECTION_KEYS[section]}
+        return Config(kept, self.name)
 
     @property
     def data(self) -> DataSettings:
         return DataSettings(**self.section("data"))
 
     @property
-    def blocks(self) -> tuple[VectorizerSettings, ...]:
-        """Each block takes what it does not set from the section around it."""
-        common = self.section("vectorizer")
-        return tuple(VectorizerSettings(**common | block) for block in common.pop("blocks", None) or [{}])
+    def blocks(self) -> tuple[BlockSettings, ...]:
+        """Each block takes what it does not set from the vectorizer section, if its kind has that setting."""
+        shared = self.section("vectorizer")
+        return tuple(_block_settings(shared | block) for block in shared.get("blocks") or [{}])
 
     @property
     def classifier(self) -> ClassifierSettings:
@@ -94,7 +72,68 @@ class Config:
         return Expectations(**self.section("expect"))
 
 
-def changed(settings: Any) -> dict[str, Any]:
-    """The settings that differ from their defaults. The counts 1 and 1.0 differ."""
-    values = dataclasses.asdict(settings)
-    return {name: value for name, value in values.items() if repr(value) != repr(FIELDS[name].default)}
+def flag_of(name: str) -> str:
+    if name == "blocks":
+        return "--block"
+    return SETTINGS[name].flag or "--" + name.replace("_", "-")
+
+
+def parse_setting(name: str, value: object, folder: str = "", where: str = "") -> object:
+    """Check one setting. None means its default. Relative paths start from `folder`, and errors with `where`."""
+    if name == "blocks":
+        return _parse_blocks(value, folder, where)
+    if name not in SETTINGS:
+        raise SettingError(f"{where}There is no setting {name!r}. {suggest(name, [*SETTINGS, 'blocks'])}")
+    return _parse(name, SETTINGS[name], value, folder, where)
+
+
+def _parse(name: str, setting: Setting, value: object, folder: str, where: str) -> object:
+    if value is None:
+        return "none" if name in ("norm", "idf") else setting.default  # as scikit-learn reads norm=None
+    if folder and setting.is_path:
+        value = _resolve_paths(name, value, folder)
+    try:
+        return setting.parse(value)
+    except ValueError as error:
+        reason = str(error) if str(error).endswith((".", "?")) else f"{error}."
+        shown = " ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+        subject = f"{name} ({flag_of(name)})" if name in SETTINGS and not setting.block_only else name
+        raise SettingError(f"{where}{subject} cannot be {shown[:LONGEST_QUOTED_VALUE]!r}: {reason}") from None
+
+
+def _resolve_paths(name: str, value: object, folder: str) -> object:
+    if isinstance(value, list) and name != "stop_words":  # a list of stop words holds the words themselves
+        return [_resolve_paths(name, path, folder) for path in value]
+    if not isinstance(value, str) or value in ("-", "english") or value.startswith("hf:") or "://" in value:
+        return value
+    return os.path.normpath(os.path.join(folder, os.path.expanduser(value)))
+
+
+def _parse_blocks(value: object, folder: str, where: str) -> tuple[Values, ...]:
+    blocks = value or ()
+    if not isinstance(blocks, list | tuple) or not all(isinstance(block, Mapping) for block in blocks):
+        raise SettingError(f"{where}Each block must be a mapping, such as {{analyzer: char_wb, ngram_range: [2, 5]}}.")
+    if len(blocks) > MAX_BLOCKS:
+        raise SettingError(f"{where}A vectorizer may have at most {MAX_BLOCKS} blocks.")
+    return tuple(_parse_block(block, folder, where) for block in blocks)
+
+
+def _parse_block(block: Mapping[str, object], folder: str, where: str) -> Values:
+    kind = str(block.get("kind") or DEFAULT_KIND)
+    if kind not in BLOCK_SETTINGS:
+        raise SettingError(f"{where}There is no kind of block {kind!r}. {suggest(kind, BLOCK_SETTINGS)}")
+    declared = settings_of(BLOCK_SETTINGS[kind])
+    parsed: Values = {}
+    for name, value in block.items():
+        if name == "kind":
+            parsed[name] = kind
+        elif name in declared:
+            parsed[name] = _parse(name, declared[name], value, folder, where)
+        else:
+            raise SettingError(f"{where}A block of {kind} has no setting {name!r}. {suggest(str(name), declared)}")
+    return parsed
+
+
+def _block_settings(given: Values) -> BlockSettings:
+    settings_class = BLOCK_SETTINGS[given.get("kind", DEFAULT_KIND)]
+    return settings_class(**{name: value for name, value in given.items() if name in settings_of(settings_class)})

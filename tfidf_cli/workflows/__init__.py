@@ -1,1 +1,1 @@
-"""Jobs that users ask for, built from the layers below."""
+"""One file for each job that a user can ask for. Each returns a dataclass, from which `json_form` makes the JSON."""

@@ -1,156 +1,152 @@
-"""Looking for what is wrong with labelled data."""
+"""Looking for what is wrong with labelled data. Rows are numbered from 1, not counting a header."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from tfidf_cli.arrays.index import Index
-from tfidf_cli.arrays.strings import Strings
-from tfidf_cli.corpus.batch import JOINED, Batch, Texts
-from tfidf_cli.corpus.request import Request
-from tfidf_cli.errors import DataError, no_rows
-from tfidf_cli.features.fitting import vectorize_all
-from tfidf_cli.features.inputs import Data, read_all
-from tfidf_cli.features.vectorizer import columns_read_by
-from tfidf_cli.models.examples import Examples, Shard, check_classes
-from tfidf_cli.models.held_out import cross_score
-from tfidf_cli.models.support import Support
-from tfidf_cli.models.training import fit_decision, fit_rough
-from tfidf_cli.native import Longs
-from tfidf_cli.notes import warn
-from tfidf_cli.parallel.workers import Workers
+from tfidf_cli.data.batch import Batch
+from tfidf_cli.data.records import Records
+from tfidf_cli.data.texts import JOINED_TEXT, Texts
+from tfidf_cli.errors import DataError, no_rows_error
+from tfidf_cli.features.fitting import fit_transform
+from tfidf_cli.json_form import FLATTENED, OMITTED
+from tfidf_cli.runtime.array_types import Longs, Mask
+from tfidf_cli.runtime.arrays.index import HashIndex
+from tfidf_cli.runtime.arrays.strings import Strings
+from tfidf_cli.runtime.workers import Workers
+from tfidf_cli.selection.duplicates import first_copies, ignoring_case_and_spacing, nearest_rows
+from tfidf_cli.settings.blocks import NgramSettings
 from tfidf_cli.settings.config import Config
-from tfidf_cli.settings.schema import VectorizerSettings
-from tfidf_cli.workflows.duplicates import canonical, first_copies, nearest_rows
+from tfidf_cli.workflows.inputs import Data, read_all, request_for
+from tfidf_cli.workflows.label_errors import Suspect, find_label_errors
 
-# The model whose held-out probabilities rank the rows, unless the user sets another.
-JUDGE = {
-    "tokens": "all",
-    "ngram_range": (1, 2),
-    "min_df": 2,
-    "tf": "log",
-    "term_weights": "nb",
-    "C": 3,
-    "calibrate": True,
-}
-Columns = dict[str, list[Any]]
+SHOWN_SUSPECTS = 10
+
+
+@dataclass(frozen=True)
+class ClassSize:
+    rows: int
+    share: float
+
+
+@dataclass(frozen=True)
+class TestOverlap:
+    test_rows: int
+    test_overlap: float  # the share of them that repeat or nearly repeat a training row
+    test_duplicates: int
+    test_near_duplicates: int
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Some rows with the same problem."""
+
+    name: str
+    all_texts: Strings
+    rows: Longs  # positions in `all_texts`
+    same_as: Longs | None = None  # for each, the training row that it repeats
+
+    def records(self) -> Records:
+        return {
+            "finding": [self.name] * len(self.rows),
+            "row": (self.rows + 1).tolist(),
+            "same_as_training_row": [""] * len(self.rows)
+            if self.same_as is None
+            else [str(row + 1) for row in self.same_as],
+            "text": self.all_texts[self.rows].tolist(),
+        }
 
 
 @dataclass(frozen=True)
 class Audit:
-    report: dict[str, Any]
-    suspects: Columns  # most suspect first; rows are numbered from 1, not counting a header
-    findings: Columns  # empty, repeated, conflicting and leaked rows
+    rows: int
+    classes: dict[str, ClassSize]
+    imbalance: float  # the largest class over the smallest
+    overlap: TestOverlap | None = field(metadata=FLATTENED)
+    empty_rows: int
+    unlabelled_rows: int
+    duplicate_rows: int
+    conflicting_rows: int
+    suspect_rows: int
+    suspect_share: float
+    suspects: list[Suspect]  # the first few of `suspect_records`
+    suspect_records: Records = field(metadata=OMITTED)
+    findings: list[Finding] = field(metadata=OMITTED)
 
 
 def audit(workers: Workers, data: Data, test: Data, config: Config, top: int | None = None) -> Audit:
-    config = Config({**Config().updated(**JUDGE).given, **config.given})
-    request = Request(config.data, "required", columns_read_by(config.blocks))
+    request = request_for(config, "required")
     batch = read_all(workers, data, request, labelled_only=False)
-    assert batch.labels is not None
-    texts, counts = batch.content.whole, batch.labels.counts()
-    if not counts:
-        raise no_rows(labelled=True)
-    plain, labelled = canonical(texts), (batch.labels.ids.lengths > 0) | batch.labels.listed
-    rows, first, filled = np.arange(len(texts)), first_copies(plain), plain.lengths > 0
-    found: dict[str, tuple[Longs, Longs | None]] = {  # name -> rows, and for each the training row that it repeats
-        "empty_rows": (rows[~filled], None),
-        "unlabelled_rows": (rows[~labelled], None),
-    }
-    conflicting = _conflicting(first, batch.labels.ids.set_hashes(), filled & labelled)
-    for name, chosen in (("duplicate_rows", filled & (first != rows)), ("conflicting_rows", conflicting)):
-        found[name] = rows[chosen], first[chosen]
-    report: dict[str, Any] = {
-        "rows": len(texts),
-        "classes": {
-            name: {"rows": count, "share": count / int(labelled.sum())} for name, count in sorted(counts.items())
-        },
-        "imbalance": max(counts.values()) / min(counts.values()),
-    }
-    findings = [_finding(name, texts, *pair) for name, pair in found.items()]
+    class_rows = batch.true_labels.counts()
+    if not class_rows:
+        raise no_rows_error(labelled=True)
+    texts = batch.content.joined()
+    comparable = ignoring_case_and_spacing(texts)
+    is_labelled = (batch.true_labels.ids.lengths > 0) | batch.true_labels.given_as_lists
+    findings = _check_rows(batch, comparable, is_labelled)
+    empty, unlabelled, duplicate, conflicting = (len(finding.rows) for finding in findings)
+
+    overlap = None
     if test:
-        others = read_all(workers, test, replace(request, labels="unused"), labelled_only=False).content.whole
-        leaks = _leaks(workers, plain, canonical(others), first)
-        findings += [_finding(name, others, *pair) for name, pair in leaks.items()]
-        found |= leaks
-        report |= {"test_rows": len(others), "test_overlap": sum(len(rows) for rows, _ in leaks.values()) / len(others)}
-    suspects, disputed = _suspects(workers, batch, np.flatnonzero(labelled), config, top)
-    report |= {name: len(rows) for name, (rows, _) in found.items()} | {
-        "suspect_rows": disputed,
-        "suspect_share": disputed / len(texts),
-        "suspects": [
-            dict(zip(suspects, row, strict=True))
-            for row in zip(*(each[:10] for each in suspects.values()), strict=True)
-        ],
-    }
-    return Audit(report, suspects, {name: [value for each in findings for value in each[name]] for name in findings[0]})
+        test_texts = read_all(workers, test, replace(request, labels="unused"), labelled_only=False).content.joined()
+        exact, near = _find_in_training(workers, comparable, test_texts)
+        findings += [exact, near]
+        share = (len(exact.rows) + len(near.rows)) / len(test_texts)
+        overlap = TestOverlap(len(test_texts), share, len(exact.rows), len(near.rows))
+
+    errors = find_label_errors(workers, batch, np.flatnonzero(is_labelled), config, top)
+    return Audit(
+        rows=len(batch),
+        classes={name: ClassSize(rows, rows / int(is_labelled.sum())) for name, rows in sorted(class_rows.items())},
+        imbalance=max(class_rows.values()) / min(class_rows.values()),
+        overlap=overlap,
+        empty_rows=empty,
+        unlabelled_rows=unlabelled,
+        duplicate_rows=duplicate,
+        conflicting_rows=conflicting,
+        suspect_rows=errors.suspect_rows,
+        suspect_share=errors.suspect_rows / len(batch),
+        suspects=errors.ranked[:SHOWN_SUSPECTS],
+        suspect_records=errors.records(with_ids=batch.ids is not None),
+        findings=findings,
+    )
 
 
-def _conflicting(first: Longs, label_hashes: Longs, eligible: np.ndarray) -> np.ndarray:
-    """Rows whose text appears with more than one label."""
-    pairs = np.unique(np.stack([first, label_hashes], axis=1)[eligible], axis=0)
-    return eligible & (np.bincount(pairs[:, 0], minlength=len(first))[first] > 1)
+def _check_rows(batch: Batch[Texts], comparable: Strings, is_labelled: Mask) -> list[Finding]:
+    texts, first_copy, has_text = batch.content.joined(), first_copies(comparable), comparable.lengths > 0
+    repeats = np.flatnonzero(has_text & (first_copy != np.arange(len(batch))))
+    conflicts = np.flatnonzero(_has_conflict(first_copy, batch.true_labels.ids.set_hashes(), has_text & is_labelled))
+    return [
+        Finding("empty_rows", texts, np.flatnonzero(~has_text)),
+        Finding("unlabelled_rows", texts, np.flatnonzero(~is_labelled)),
+        Finding("duplicate_rows", texts, repeats, first_copy[repeats]),
+        Finding("conflicting_rows", texts, conflicts, first_copy[conflicts]),
+    ]
 
 
-def _leaks(workers: Workers, train: Strings, test: Strings, first: Longs) -> dict[str, tuple[Longs, Longs | None]]:
-    places = np.where(test.lengths > 0, Index(train).find(test), -1)
-    exact = np.flatnonzero(places >= 0)
-    both = Batch(Texts({JOINED: Strings.concatenate([train, test])}))
+def _has_conflict(first_copy: Longs, label_hashes: Longs, is_eligible: Mask) -> Mask:
+    """Whether each row's text appears with more than one label."""
+    distinct_pairs = np.unique(np.stack([first_copy, label_hashes], axis=1)[is_eligible], axis=0)
+    labels_of_text = np.bincount(distinct_pairs[:, 0], minlength=len(first_copy))
+    return is_eligible & (labels_of_text[first_copy] > 1)
+
+
+def _find_in_training(workers: Workers, training: Strings, test_texts: Strings) -> tuple[Finding, Finding]:
+    """The test rows that repeat a training row, and those that nearly do."""
+    test, index = ignoring_case_and_spacing(test_texts), HashIndex(training)
+    ids = np.where(test.lengths > 0, index.find(test), -1)
+    first_row_of_id = np.unique(index.ids, return_index=True)[1]
+    both = Texts({JOINED_TEXT: Strings.concatenate([training, test])})
     try:
-        vectorizer, rows = vectorize_all(workers, both, [VectorizerSettings(idf="none", norm="none")])
+        vectorizer, rows = fit_transform(workers, both, [NgramSettings(idf="none", norm="none")])
     except DataError:  # no text has a word
         nearest = np.full(len(test), -1)
     else:
-        nearest, _ = nearest_rows(workers, rows.pattern[: len(train)], rows.pattern[len(train) :], vectorizer.width)
-    near = np.flatnonzero((nearest >= 0) & (places < 0))
-    return {"test_duplicates": (exact, np.unique(first)[places[exact]]), "test_near_duplicates": (near, nearest[near])}
-
-
-def _finding(name: str, texts: Strings, rows: Longs, twins: Longs | None) -> Columns:
-    return {
-        "finding": [name] * len(rows),
-        "row": (rows + 1).tolist(),
-        "same_as_training_row": [""] * len(rows) if twins is None else list(map(str, (twins + 1).tolist())),
-        "text": texts[rows].tolist(),
-    }
-
-
-def _suspects(
-    workers: Workers, whole: Batch[Texts], rows: Longs, config: Config, top: int | None
-) -> tuple[Columns, int]:
-    """Rows by the held-out probability of their own label, and how many the model would label otherwise."""
-    batch, settings = whole[rows], config.classifier
-    assert batch.labels is not None
-    classes, multi_label = sorted(batch.labels.counts()), bool((batch.labels.ids.lengths != 1).any())
-    try:
-        check_classes(classes, len(rows), multi_label)
-        vectorizer, matrix = vectorize_all(workers, batch, config.blocks)
-    except DataError as error:
-        warn(f"Labels were not checked. {error}")
-        return {"row": []}, 0
-    examples = Examples.in_memory(
-        Shard.of(Batch(matrix, batch.labels), classes), classes, multi_label, vectorizer.width, workers
+        nearest = nearest_rows(workers, rows.pattern[: len(training)], rows.pattern[len(training) :], vectorizer.width)
+    exact, near = np.flatnonzero(ids >= 0), np.flatnonzero((nearest >= 0) & (ids < 0))
+    return (
+        Finding("test_duplicates", test_texts, exact, first_row_of_id[ids[exact]]),
+        Finding("test_near_duplicates", test_texts, near, nearest[near]),
     )
-    examples = replace(examples, support=Support.of(vectorizer))
-    held = cross_score(examples, partial(fit_rough, settings=settings), settings.seed, every_row=True)
-    predictions = fit_decision(held, classes, multi_label, settings).predict(held.scores, held.unknown, classes)
-    truth, probabilities = held.labels.grid(len(classes)), predictions.probabilities
-    given = np.where(truth, probabilities, 1 - probabilities).min(axis=1) if multi_label else probabilities[truth]
-    disputed = ~truth[np.arange(len(held)), predictions.best] & ~held.unknown
-    order = np.lexsort((held.positions, given))
-    order = order[:top] if top else order[disputed[order]]
-    chosen = batch[held.positions[order]]
-    assert chosen.labels is not None
-    return {
-        "row": (rows[held.positions[order]] + 1).tolist(),
-        **({} if chosen.ids is None else {"id": chosen.ids.tolist()}),
-        "label": list(map((config.data.label_separator or ",").join, chosen.labels.tolist())),
-        "label_probability": given[order].tolist(),
-        "suggested": [classes[place] for place in predictions.best[order].tolist()],
-        "suggested_probability": predictions.confidence[order].tolist(),
-        "text": chosen.content.whole.tolist(),
-    }, int(disputed.sum())

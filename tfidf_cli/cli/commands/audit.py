@@ -1,31 +1,43 @@
-import click
+from typing import Annotated
 
-from tfidf_cli.cli.options import READING, VECTORIZER, OutputPath, data_argument, output_option
-from tfidf_cli.cli.session import Outcome, Session, command
-from tfidf_cli.files import atomic_write
+import typer
+
+from tfidf_cli.cli.command import Context, Output, command
+from tfidf_cli.cli.options import count_option, data_argument, output_option
+from tfidf_cli.cli.setting_flags import READING, VECTORIZER
 
 
-@command((*READING, *VECTORIZER, "classifier", "C", "term_weights", "seed"))
-@data_argument
-@click.option("--test", multiple=True, metavar="DATA", help="Also look for rows shared with this test data.")
-@output_option("Write the rows most likely mislabelled here (.csv, .tsv, .jsonl or .xlsx).", required=False)
-@click.option("--top", type=click.IntRange(1), metavar="N", help="Rows to write. Default: all that the model disputes.")
-@click.option("--findings", type=OutputPath(), help="Write the empty, repeated, conflicting and shared rows here.")
+@command(
+    examples=["tfidf audit train.csv --test test.csv -o review.csv --findings findings.csv"],
+    settings=(*READING, *VECTORIZER, "classifier", "C", "term_weights", "seed"),
+    config=True,
+    gates=True,
+)
 def audit(
-    session: Session,
-    data: tuple[str, ...],
-    test: tuple[str, ...],
-    output: str | None,
-    top: int | None,
-    findings: str | None,
-) -> Outcome:
+    context: Context,
+    *,
+    data: Annotated[list[str] | None, data_argument("Labelled text.")] = None,
+    test: Annotated[
+        list[str] | None, typer.Option(metavar="DATA", help="Also look for rows shared with this test data.")
+    ] = None,
+    output: Annotated[
+        str | None, output_option("Write the rows most likely mislabelled here (.csv, .tsv, .jsonl or .xlsx).")
+    ] = None,
+    top: Annotated[int | None, count_option("N", "Rows to write. Default: all the suspect ones.")] = None,
+    findings: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Write the empty, repeated, conflicting and shared rows here.")
+    ] = None,
+) -> Output:
     """Find empty, repeated, leaked and mislabelled rows."""
-    from tfidf_cli.report.records import format_for, write_records
-    from tfidf_cli.workflows import audit
+    from tfidf_cli.data.formats import output_format, write_records
+    from tfidf_cli.files import atomic_write
+    from tfidf_cli.report import summaries
+    from tfidf_cli.workflows.audit import audit
 
-    result = audit.audit(session.workers, session.data(data, "train"), session.data(test, "test"), session.config, top)
-    for path, columns in ((output, result.suspects), (findings, result.findings)):
+    formats = {path: output_format(path) or "csv" for path in (output, findings) if path}
+    result = audit(context.workers, context.training_data(data), context.test_data(test), context.config, top)
+    for path, batches in ((output, [result.suspect_records]), (findings, (own.records() for own in result.findings))):
         if path:
             with atomic_write(path) as stream:
-                write_records(stream, [columns], format_for(path) or "csv")
-    return Outcome(result.report, view="audit")
+                write_records(stream, batches, formats[path])
+    return Output(result, summaries.audit(result))

@@ -1,25 +1,38 @@
-from typing import Any
+from typing import Annotated
 
-from tfidf_cli.cli.options import READING, abstention_options, data_argument, html_option, model_option
-from tfidf_cli.cli.session import Outcome, Session, command
+from tfidf_cli.cli.command import Context, Output, command
+from tfidf_cli.cli.options import AbstainLabel, HtmlFile, MinConfidence, ModelFile, data_argument
+from tfidf_cli.cli.setting_flags import READING
 
 
-@command(READING, cluster=True)
-@data_argument
-@model_option
-@html_option
-@abstention_options
-def evaluate(session: Session, data: tuple[str, ...], model: str, html: str | None, **abstention: Any) -> Outcome:
+@command(
+    examples=[
+        "tfidf evaluate test.csv -m model.npz",
+        "tfidf evaluate test.csv -m model.npz --fail-under accuracy=0.7 --html report.html",
+    ],
+    settings=READING,
+    config=True,
+    gates=True,
+    cluster=True,
+)
+def evaluate(
+    context: Context,
+    *,
+    data: Annotated[list[str] | None, data_argument("Labelled text, or features.")] = None,
+    model: ModelFile,
+    html: HtmlFile = None,
+    min_confidence: MinConfidence = None,
+    abstain_label: AbstainLabel = None,
+) -> Output:
     """Score a model on labelled text or features."""
     from tfidf_cli.models.model import Model
-    from tfidf_cli.workflows import evaluation
+    from tfidf_cli.report import summaries
+    from tfidf_cli.workflows.evaluate import evaluate
 
-    loaded = Model.load(model).abstaining(**abstention)
-    result = evaluation.evaluate(
-        session.workers, session.data(data, "test"), session.config, loaded, with_mistakes=bool(html)
-    )
+    loaded = Model.load(model).with_abstention(min_confidence, abstain_label)
+    evaluation = evaluate(context.workers, context.test_data(data), context.config, loaded, with_mistakes=bool(html))
     if html:
         from tfidf_cli.report.page import Section, write_page
 
-        write_page(html, [Section(model, loaded, result)])
-    return Outcome(result.report, view="evaluation")
+        write_page(html, [Section(model, loaded, evaluation)])
+    return Output(evaluation, summaries.evaluation(evaluation.metrics))

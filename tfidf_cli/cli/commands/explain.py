@@ -1,23 +1,36 @@
-import click
+from typing import Annotated
 
-from tfidf_cli.cli.options import model_option
-from tfidf_cli.cli.session import Outcome, Session, command
+import typer
+
+from tfidf_cli.cli.command import Context, Output, command
+from tfidf_cli.cli.options import ModelFile, count_option
 
 
-@command(takes_config=False, gates=False)
-@model_option
-@click.option("--text", metavar="TEXT", help="Explain this document. Without it, show each class's strongest terms.")
-@click.option("--label", metavar="LABEL", help="Explain this class instead of the predicted one, or of all.")
-@click.option("--top", type=click.IntRange(1), default=15, metavar="N", help="Terms to show. Default: 15.")
-def explain(session: Session, model: str, text: str | None, label: str | None, top: int) -> Outcome:
+@command(examples=["tfidf explain -m model.npz", 'tfidf explain -m model.npz --text "Oil prices climb"'])
+def explain(
+    context: Context,
+    *,
+    model: ModelFile,
+    text: Annotated[
+        str | None,
+        typer.Option(
+            "--text", metavar="TEXT", help="Explain this document. Without it, show each class's strongest terms."
+        ),
+    ] = None,
+    label: Annotated[
+        str | None, typer.Option("--label", metavar="LABEL", help="Explain this class, not the predicted one or all.")
+    ] = None,
+    top: Annotated[int, count_option("N", "Terms to show. Default: 15.")] = 15,
+) -> Output:
     """Show what a model has learnt, or why it gave an answer."""
     from tfidf_cli.models.model import Model
-    from tfidf_cli.workflows.explanation import Explainer, top_terms
-    from tfidf_cli.workflows.prediction import batch_of
+    from tfidf_cli.report import summaries
+    from tfidf_cli.workflows.explain import Explainer
+    from tfidf_cli.workflows.predict import batch_of_texts
 
     loaded = Model.load(model)
     if text is None:
-        return Outcome({"classes": top_terms(loaded, top, [label] if label else loaded.classes)}, view="top_terms")
-    return Outcome(
-        Explainer(loaded).explain(batch_of([text], loaded).content, label) | {"top": top}, view="explanation"
-    )
+        terms = Explainer(loaded).top_terms([label] if label else loaded.classes, top)
+        return Output(terms, summaries.top_terms(terms))
+    explanation = Explainer(loaded).explain(batch_of_texts([text], loaded).content, label, top)
+    return Output(explanation, summaries.explanation(explanation))

@@ -1,23 +1,30 @@
-import click
+from typing import Annotated
 
-from tfidf_cli.cli.options import output_option
-from tfidf_cli.cli.session import Outcome, Session, command
+import typer
 
+from tfidf_cli.cli.command import Context, Output, command
+from tfidf_cli.cli.options import output_option, parsed_by
+from tfidf_cli.settings import values
 
-@command(takes_config=False, gates=False)
-@click.argument("model")
-@click.option(
-    "--to", type=click.Choice(["sklearn"]), required=True, help="A joblib pipeline of stock scikit-learn classes."
+TO_OPTION = typer.Option(
+    metavar="sklearn",
+    parser=parsed_by(values.choice("sklearn")),
+    autocompletion=lambda: ["sklearn"],
+    help="A joblib pipeline of stock scikit-learn classes.",
 )
-@output_option("Where to save it.")
-def export(session: Session, model: str, to: str, output: str) -> Outcome:
-    """Convert a model for use without this package."""
-    import sklearn
 
+
+@command(examples=["tfidf export model.npz --to sklearn -o pipeline.joblib"])
+def export(
+    context: Context,
+    *,
+    model: Annotated[str, typer.Argument(metavar="MODEL", help="A model from `train` or `tune`.")],
+    to: Annotated[str, TO_OPTION],
+    output: Annotated[str, output_option("Where to save it.")],
+) -> Output:
+    """Convert a model for use without this package."""
     from tfidf_cli.interop.export import save_pipeline
     from tfidf_cli.models.model import Model
 
-    save_pipeline(Model.load(model), output)
-    return Outcome(
-        {"to": to, "version": sklearn.__version__}, f"{output}: a pipeline for scikit-learn {sklearn.__version__}"
-    )
+    exported = save_pipeline(Model.load(model), output)
+    return Output(exported, [f"{output}: a pipeline for scikit-learn {exported.version}"])

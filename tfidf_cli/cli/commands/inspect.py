@@ -1,25 +1,29 @@
-import click
+from typing import Annotated
+
+import typer
 
 from tfidf_cli.cli import console
-from tfidf_cli.cli.session import Outcome, Session, command
+from tfidf_cli.cli.command import Context, Output, command
 from tfidf_cli.report.text import one_line
 
 
-@command(takes_config=False)
-@click.argument("artifact")
-@click.option("--terms", is_flag=True, help="Print each column's term and idf instead, separated by a tab.")
-def inspect(session: Session, artifact: str, terms: bool) -> Outcome | None:
+@command(examples=["tfidf inspect model.npz", "tfidf inspect model.npz --terms"], gates=True)
+def inspect(
+    context: Context,
+    *,
+    artifact: Annotated[str, typer.Argument(metavar="ARTIFACT", help="A vectorizer, features file or model.")],
+    terms: Annotated[
+        bool, typer.Option("--terms", help="Print each column's term and idf instead, with a tab between.")
+    ] = False,
+) -> Output:
     """Check an artifact and show what it holds."""
-    from tfidf_cli.features.vectorizer import Vectorizer
-    from tfidf_cli.workflows.description import describe_artifact
+    from tfidf_cli.report import summaries
+    from tfidf_cli.workflows.inspect import inspect
 
-    report = describe_artifact(artifact)
-    if not terms:
-        return Outcome(report, view="artifact")
-    vectorizer = Vectorizer.load(artifact)
-    pairs = list(zip(vectorizer.terms().tolist(), vectorizer.idf.tolist(), strict=True))
-    if session.as_json:
-        return Outcome(report | {"terms": [{"term": term, "idf": idf} for term, idf in pairs]})
+    result = inspect(artifact, with_terms=terms)
+    if result.terms is None or context.as_json:
+        return Output(result, summaries.inspection(result))
+    lines = [one_line(own.term).replace("\t", r"\t") + f"\t{own.idf!r}\n" for own in result.terms]
     with console.standard_output() as stream:
-        stream.write("".join([one_line(term).replace("\t", r"\t") + f"\t{idf!r}\n" for term, idf in pairs]).encode())
-    return None
+        stream.write("".join(lines).encode())
+    return Output(result, [])

@@ -1,68 +1,101 @@
-from collections.abc import Iterator
-from typing import Any
+from typing import Annotated
 
-import click
+import typer
 
 from tfidf_cli.cli import console
-from tfidf_cli.cli.options import READING, abstention_options, data_argument, model_option, output_option, text_option
-from tfidf_cli.cli.session import Session, command
-from tfidf_cli.errors import SettingError
-from tfidf_cli.files import atomic_write
-
-
-@command(READING, gates=False, cluster=True)
-@data_argument
-@model_option
-@text_option
-@output_option("Write here instead of stdout. The extension picks the format.", required=False)
-@click.option("--format", type=click.Choice(["labels", "csv", "tsv", "jsonl", "xlsx"]), help="Default: labels.")
-@click.option("--keep", multiple=True, metavar="COLUMN", help="Copy an input column to the output. Repeat for several.")
-@click.option("--top-k", type=click.IntRange(1), metavar="K", help="Also give the K most probable labels.")
-@click.option("--probability-of", multiple=True, metavar="LABEL", help="Add a column with this label's probability.")
-@click.option(
-    "--verbatim", is_flag=True, help="In csv and tsv, put no apostrophe before cells that look like formulas."
+from tfidf_cli.cli.command import Context, command
+from tfidf_cli.cli.options import (
+    AbstainLabel,
+    MinConfidence,
+    ModelFile,
+    count_option,
+    data_argument,
+    output_option,
+    parsed_by,
 )
-@abstention_options
+from tfidf_cli.cli.setting_flags import READING
+from tfidf_cli.errors import SettingError
+from tfidf_cli.settings import values
+from tfidf_cli.settings.schema import OUTPUT_FORMATS
+
+FORMATS = ("labels", *OUTPUT_FORMATS)
+FORMAT_OPTION = typer.Option(
+    "--format",
+    metavar="|".join(FORMATS),
+    parser=parsed_by(values.choice(*FORMATS)),
+    autocompletion=lambda: FORMATS,
+    help="Default: labels.",
+)
+
+
+@command(
+    examples=[
+        'tfidf predict -m model.npz --text "Oil prices climb"',
+        "tfidf predict test.csv -m model.npz --keep text --top-k 2 -o predictions.csv",
+    ],
+    settings=READING,
+    config=True,
+    cluster=True,
+)
 def predict(
-    session: Session,
-    data: tuple[str, ...],
-    model: str,
-    texts: tuple[str, ...],
-    output: str | None,
-    format: str | None,
-    keep: tuple[str, ...],
-    top_k: int | None,
-    probability_of: tuple[str, ...],
-    verbatim: bool,
-    **abstention: Any,
+    context: Context,
+    *,
+    data: Annotated[list[str] | None, data_argument("Text or features to label.")] = None,
+    model: ModelFile,
+    text: Annotated[
+        list[str] | None, typer.Option("--text", metavar="TEXT", help="A document. Repeat for several.")
+    ] = None,
+    output: Annotated[
+        str | None, output_option("Write here instead of stdout. The extension picks the format.")
+    ] = None,
+    format: Annotated[str | None, FORMAT_OPTION] = None,
+    keep: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="Copy an input column. Repeat for several.")
+    ] = None,
+    top_k: Annotated[int | None, count_option("K", "Also give the K most probable labels.")] = None,
+    probability_of: Annotated[
+        list[str] | None, typer.Option(metavar="LABEL", help="Add this label's probability.")
+    ] = None,
+    verbatim: Annotated[
+        bool, typer.Option("--verbatim", help="In csv and tsv, put no apostrophe before cells that look like formulas.")
+    ] = False,
+    min_confidence: MinConfidence = None,
+    abstain_label: AbstainLabel = None,
 ) -> None:
     """Label new text: one record out for each record in."""
+    from tfidf_cli.data.formats import write_records
+    from tfidf_cli.files import atomic_write
     from tfidf_cli.models.model import Model
-    from tfidf_cli.models.problem import place_of
     from tfidf_cli.report.answers import AnswerLayout
-    from tfidf_cli.report.records import format_for, write_records
-    from tfidf_cli.workflows import prediction
+    from tfidf_cli.workflows.predict import batch_of_texts, predict
 
-    if bool(data) == bool(texts):
+    if bool(data) == bool(text):
         raise SettingError("Give either --text or data: a file, a folder, or - for lines on standard input.")
-    needs_columns = keep or probability_of
-    format = format or ("jsonl" if session.as_json else format_for(output)) or ("csv" if needs_columns else "labels")
-    if format == "labels" and needs_columns:
-        raise SettingError("--keep and --probability-of add columns. Choose --format csv, tsv, jsonl or xlsx.")
+    kept, labels = tuple(keep or ()), tuple(probability_of or ())
+    format = _choose_format(format or ("jsonl" if context.as_json else None), output, adds_columns=bool(kept or labels))
+    loaded = Model.load(model).with_abstention(min_confidence, abstain_label)
+    for label in labels:
+        loaded.labels.position_of(label, "--probability-of")
+    separator = loaded.vectorizer.remembered_columns.label_separator or ","
+    layout = AnswerLayout(top_k or 0, labels, separator, nested=format == "jsonl")
+    source = batch_of_texts(text, loaded, kept) if text else data or ()
+    arguments = context.workers, source, context.config, loaded
+
+    with atomic_write(output) if output and output != "-" else console.standard_output() as stream:
+        if format == "labels":
+            for lines in predict(*arguments, layout.lines):
+                stream.write(lines)
+                stream.flush()
+        else:
+            write_records(stream, predict(*arguments, layout.records, kept), format, verbatim)
+
+
+def _choose_format(requested: str | None, output: str | None, adds_columns: bool) -> str:
+    from tfidf_cli.data.formats import output_format
+
+    format = requested or output_format(output or "") or ("csv" if adds_columns else "labels")
+    if format == "labels" and adds_columns:
+        raise SettingError(f"--keep and --probability-of add columns. Choose --format {', '.join(OUTPUT_FORMATS)}.")
     if format == "xlsx" and not output:
         raise SettingError("A workbook needs a file. Pass -o scored.xlsx.")
-    loaded = Model.load(model).abstaining(**abstention)
-    for label in probability_of:
-        place_of(label, loaded.classes, "--probability-of")
-    layout = AnswerLayout(format, top_k or 0, probability_of, loaded.vectorizer.habit.label_separator or ",")
-    source = prediction.batch_of(texts, loaded, keep) if texts else data
-    contents: Iterator[Any] = (
-        batch.content for batch in prediction.predict(session.workers, source, session.config, loaded, keep, layout)
-    )
-    with atomic_write(output) if output and output != "-" else console.standard_output() as stream:
-        if format != "labels":
-            write_records(stream, contents, format, verbatim)
-            return
-        for lines in contents:
-            stream.write(lines)
-            stream.flush()
+    return format

@@ -1,55 +1,44 @@
-import json
-from pathlib import Path
+from typing import Annotated
 
-import click
+import typer
 
-from tfidf_cli.cli.options import html_option
-from tfidf_cli.cli.session import Outcome, Session, command
-from tfidf_cli.errors import SettingError
-from tfidf_cli.files import atomic_write
-from tfidf_cli.settings.config import Config
+from tfidf_cli.cli.command import Context, Output, command
+from tfidf_cli.cli.options import HtmlFile
 
 
-@command(("holdout", "cv"), takes_config=False)
-@click.argument("configs", nargs=-1, required=True)
-@click.option(
-    "--set", "overrides", multiple=True, metavar="SECTION.KEY=VALUE", help="Override a setting in every config."
+@command(
+    examples=["tfidf run news.yaml", "tfidf run news.yaml --cv 5 --set classifier.C=10 --set expect=null"],
+    settings=("holdout", "cv"),
+    gates=True,
 )
-@click.option("--output-dir", type=click.Path(file_okay=False), help="Save NAME/model.npz and NAME/metrics.json here.")
-@html_option
 def run(
-    session: Session, configs: tuple[str, ...], overrides: tuple[str, ...], output_dir: str | None, html: str | None
-) -> Outcome:
+    context: Context,
+    *,
+    configs: Annotated[list[str], typer.Argument(metavar="CONFIG...", help="YAML files that name data and settings.")],
+    overrides: Annotated[
+        list[str] | None, typer.Option("--set", metavar="SECTION.KEY=VALUE", help="Override a setting in every config.")
+    ] = None,
+    output_dir: Annotated[
+        str | None, typer.Option(metavar="FOLDER", help="Save NAME/model.npz and NAME/metrics.json here.")
+    ] = None,
+    html: HtmlFile = None,
+) -> Output:
     """Train and test each YAML config, and check its `expect`."""
+    from tfidf_cli.report import summaries
     from tfidf_cli.settings.yaml_file import apply_overrides, read_config
-    from tfidf_cli.workflows import experiments
+    from tfidf_cli.workflows.run import run
 
-    loaded = [apply_overrides(read_config(path), overrides) for path in configs]
-    if split := session.config.given:  # a flag beats whatever way of testing the file names
-        loaded = [config.updated(**{"test": None, "holdout": None, "cv": None, **split}) for config in loaded]
-    for config in loaded:
-        experiments.check_runnable(config)
-    if output_dir:
-        _check_names(loaded)
-    results = [experiments.run_experiment(session.workers, config, with_mistakes=bool(html)) for config in loaded]
-    experiments.compare_with_first(results)
-    for result in results if output_dir else ():
-        result.model.save(Path(output_dir or "", result.config.name, "model.npz"))
-        with atomic_write(Path(output_dir or "", result.config.name, "metrics.json")) as stream:
-            stream.write(json.dumps(result.report, indent=2).encode() + b"\n")
+    loaded = [apply_overrides(read_config(path), overrides or ()) for path in configs]
+    if way_to_test := context.config.given:  # --holdout or --cv replaces whatever the file names
+        loaded = [config.updated(test=None, holdout=None, cv=None).updated(**way_to_test) for config in loaded]
+    experiments = run(context.workers, loaded, output_dir, with_mistakes=bool(html))
     if html:
         from tfidf_cli.report.page import Section, write_page
 
-        write_page(html, [Section(result.config.name, result.model, result.evaluation) for result in results])
-    reports = [result.report for result in results]
-    failures = [f"{report['name']}: {unmet}" for report in reports for unmet in report["unmet"]]
-    return Outcome(reports, view="experiments", failures=failures, gated=reports)
-
-
-def _check_names(configs: list[Config]) -> None:
-    names = [config.name for config in configs]
-    for name in names:
-        if names.count(name) > 1 or Path(name).name != name or name in ("", ".."):
-            raise SettingError(
-                f"The name {name!r} cannot be one config's folder. Give each config a plain `name` of its own."
-            )
+        write_page(html, [Section(own.name, own.model, own.evaluation) for own in experiments])
+    return Output(
+        experiments,
+        summaries.experiments(experiments),
+        failures=[f"{own.name}: {unmet}" for own in experiments for unmet in own.unmet],
+        gated_parts=[(own.name, own) for own in experiments],
+    )

@@ -1,23 +1,37 @@
-import click
+from typing import Annotated
 
-from tfidf_cli.cli.options import CLASSIFIER, READING, VECTORIZER, data_argument, output_option
-from tfidf_cli.cli.session import Outcome, Session, command
-from tfidf_cli.notes import plural
+import typer
+
+from tfidf_cli.cli.command import Context, Output, command
+from tfidf_cli.cli.options import data_argument, output_option
+from tfidf_cli.cli.setting_flags import CLASSIFIER, READING, VECTORIZER
 
 
-@command(READING + VECTORIZER + CLASSIFIER, cluster=True)
-@data_argument
-@click.option("--vectorizer", metavar="FILE", help="Use this vectorizer on text, instead of fitting one.")
-@output_option("Where to save the model.")
-def train(session: Session, data: tuple[str, ...], vectorizer: str | None, output: str) -> Outcome:
+@command(
+    examples=[
+        "tfidf train train.csv -o model.npz",
+        "tfidf train train.csv --ngram-range 1 2 --classifier svm -C 0.5 -o svm.npz",
+    ],
+    settings=READING + VECTORIZER + CLASSIFIER,
+    config=True,
+    gates=True,
+    cluster=True,
+)
+def train(
+    context: Context,
+    *,
+    data: Annotated[list[str] | None, data_argument("Labelled text, or features.")] = None,
+    output: Annotated[str, output_option("Where to save the model.")],
+    vectorizer: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Use this vectorizer, instead of fitting one.")
+    ] = None,
+) -> Output:
     """Train a classifier on labelled text or features."""
     from tfidf_cli.features.vectorizer import Vectorizer
-    from tfidf_cli.workflows import description, stages
+    from tfidf_cli.report import summaries
+    from tfidf_cli.workflows.train import train
 
     fitted = Vectorizer.load(vectorizer) if vectorizer else None
-    model = stages.train(session.workers, session.data(data, "train"), session.config, fitted)
-    model.save(output)
-    report = description.describe_model(model) | session.workers.traffic()
-    sizes = (plural(model.rows, "row"), plural(model.vectorizer.width, "term"), plural(len(model.classes), "class"))
-    nearness = f"; an estimated {model.linear.gap:.0e} from the optimum" if "gap" in report else ""
-    return Outcome(report, f"{output}: {model.settings.classifier} on {', '.join(sizes)}{nearness}")
+    trained = train(context.workers, context.training_data(data), context.config, fitted)
+    trained.model.save(output)
+    return Output(trained, summaries.training(trained, output))

@@ -1,22 +1,32 @@
-import click
+from typing import Annotated
 
-from tfidf_cli.cli.options import READING, data_argument, output_option
-from tfidf_cli.cli.session import Outcome, Session, command
-from tfidf_cli.notes import plural
+import typer
+
+from tfidf_cli.cli.command import Context, Output, command
+from tfidf_cli.cli.options import data_argument, output_option
+from tfidf_cli.cli.setting_flags import READING
+from tfidf_cli.phrases import plural
 
 
-@command(READING, cluster=True)
-@data_argument
-@click.option("--vectorizer", required=True, metavar="FILE", help="A vectorizer, or a model that carries one.")
-@output_option("Where to save the features.")
-def transform(session: Session, data: tuple[str, ...], vectorizer: str, output: str) -> Outcome:
+@command(
+    examples=["tfidf transform train.csv --vectorizer vectorizer.npz -o train.npz"],
+    settings=READING,
+    config=True,
+    gates=True,
+    cluster=True,
+)
+def transform(
+    context: Context,
+    *,
+    data: Annotated[list[str] | None, data_argument("Text, with or without labels.")] = None,
+    vectorizer: Annotated[str, typer.Option(metavar="FILE", help="A vectorizer, or a model that carries one.")],
+    output: Annotated[str, output_option("Where to save the features.")],
+) -> Output:
     """Turn text into a sparse matrix, saved with its labels."""
-    from tfidf_cli.features.store import save_features
     from tfidf_cli.features.vectorizer import Vectorizer
-    from tfidf_cli.workflows import stages
+    from tfidf_cli.workflows.transform import transform_to_file
 
-    fitted = Vectorizer.load(vectorizer).remembering_labels(session.config.data)
-    saved = save_features(output, stages.transform(session.workers, data, session.config, fitted), fitted)
-    report = {"vocabulary": fitted.width, **{name: saved[name] for name in ("rows", "entries", "labels")}}
-    labels = plural(len(saved["labels"]), "label") if saved["labels"] else "no labels"
-    return Outcome(report, f"{output}: {plural(saved['rows'], 'row')} by {plural(fitted.width, 'term')}, {labels}")
+    saved = transform_to_file(context.workers, data or (), context.config, Vectorizer.load(vectorizer), output)
+    shape = f"{plural(saved.summary.rows, 'row')} by {plural(saved.vocabulary, 'term')}"
+    labels = plural(len(saved.summary.labels), "label") if saved.summary.labels else "no labels"
+    return Output(saved, [f"{output}: {shape}, {labels}"])

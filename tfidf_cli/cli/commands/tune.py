@@ -1,60 +1,61 @@
-import click
+from typing import Annotated
 
-from tfidf_cli.cli.options import (
-    CLASSIFIER,
-    READING,
-    VECTORIZER,
-    OutputPath,
-    Parsed,
-    data_argument,
-    html_option,
-    output_option,
-)
-from tfidf_cli.cli.session import Outcome, Session, command
+import typer
+
+from tfidf_cli.cli.command import Context, Output, command
+from tfidf_cli.cli.options import HtmlFile, data_argument, output_option, parsed_by
+from tfidf_cli.cli.setting_flags import CLASSIFIER, READING, VECTORIZER
 from tfidf_cli.settings import values
 
+METRIC_HELP = "The goal, such as macro_f1 or recall:LABEL. Default: accuracy; for multi-label, micro_f1."
+BUDGET_HELP = "Skip trials that would end after this, as in 30 or 5m. The final fit comes on top."
 
-@command(READING + VECTORIZER + CLASSIFIER, cluster=True)
-@data_argument
-@output_option("Where to save the best model.")
-@click.option("--config-out", type=OutputPath(), help="Write YAML from which `train --config` rebuilds the model.")
-@click.option("--validation", multiple=True, metavar="DATA", help="Score trials on this data, not on folds.")
-@click.option(
-    "--metric",
-    metavar="NAME",
-    help="The goal, such as macro_f1 or recall:LABEL. Default: accuracy; for multi-label, micro_f1.",
+
+@command(
+    examples=[
+        "tfidf tune train.csv -o tuned.npz",
+        "tfidf tune train.csv --metric macro_f1 --time-budget 30 -o tuned.npz --config-out best.yaml",
+    ],
+    settings=READING + VECTORIZER + CLASSIFIER,
+    config=True,
+    gates=True,
+    cluster=True,
 )
-@click.option(
-    "--time-budget",
-    type=Parsed(values.duration, "seconds"),
-    help="Skip trials that would end after this, as in 30 or 5m. The final fit comes on top.",
-)
-@html_option
 def tune(
-    session: Session,
-    data: tuple[str, ...],
-    output: str,
-    config_out: str | None,
-    validation: tuple[str, ...],
-    metric: str | None,
-    time_budget: float | None,
-    html: str | None,
-) -> Outcome:
+    context: Context,
+    *,
+    data: Annotated[list[str] | None, data_argument("Labelled text.")] = None,
+    output: Annotated[str, output_option("Where to save the best model.")],
+    config_out: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Write YAML from which `train --config` rebuilds the model.")
+    ] = None,
+    validation: Annotated[
+        list[str] | None, typer.Option(metavar="DATA", help="Score trials on this, not on folds.")
+    ] = None,
+    metric: Annotated[str | None, typer.Option(metavar="NAME", help=METRIC_HELP)] = None,
+    time_budget: Annotated[
+        float | None, typer.Option(metavar="SECONDS", parser=parsed_by(values.duration), help=BUDGET_HELP)
+    ] = None,
+    html: HtmlFile = None,
+) -> Output:
     """Search for the most accurate settings, and train with them.
 
     Whatever you set is left alone.
     """
-    from tfidf_cli.tuning import search
+    from tfidf_cli.report import summaries
+    from tfidf_cli.workflows.tune import tune
 
-    sources = session.data(data, "train")
-    tuned = search.tune(session.workers, sources, session.config, validation, metric, time_budget, evaluated=bool(html))
+    sources = context.training_data(data)
+    tuned = tune(
+        context.workers, sources, context.config, validation or (), metric, time_budget, with_mistakes=bool(html)
+    )
     tuned.model.save(output)
     if config_out:
         from tfidf_cli.settings.yaml_file import write_config
 
         write_config(tuned.config.updated(train=sources), config_out)
-    if html and tuned.evaluation:
+    if html and tuned.first_fold:
         from tfidf_cli.report.page import Section, write_page
 
-        write_page(html, [Section(f"{output}, on held-out rows", tuned.model, tuned.evaluation)])
-    return Outcome(tuned.report, view="leaderboard")
+        write_page(html, [Section(f"{output}, on held-out rows", tuned.model, tuned.first_fold)])
+    return Output(tuned, summaries.leaderboard(tuned))

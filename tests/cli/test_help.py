@@ -1,0 +1,57 @@
+import os
+import shlex
+import shutil
+
+import pytest
+from helpers import DATA_SECTION, TEST, TRAIN, process, write_config_file
+
+import tfidf_cli
+from tfidf_cli.cli.commands import COMMAND_NAMES
+from tfidf_cli.cli.setting_flags import CLASSIFIER, READING, VECTORIZER
+from tfidf_cli.settings.config import flag_of
+
+
+def examples_in(help):
+    return [line.strip() for line in help.splitlines() if line.startswith("  tfidf ")]
+
+
+def test_every_command_has_examples_and_they_run(tfidf):
+    shutil.copy(TRAIN, ".")
+    shutil.copy(TEST, ".")
+    write_config_file(DATA_SECTION, "news.yaml")
+    for name in COMMAND_NAMES:
+        examples = examples_in(tfidf(name, "--help").out)
+        assert examples, name
+        for example in examples:
+            assert example.startswith(f"tfidf {name} ")
+            tfidf(*shlex.split(example)[1:])
+    for example in examples_in(tfidf("--help").out):
+        tfidf(*shlex.split(example)[1:])
+
+
+def test_flags_are_listed_under_their_headings(tfidf):
+    sections = dict(section.split(":\n", 1) for section in tfidf("train", "-h").out.split("\n\n") if ":\n" in section)
+    for heading, names in (("Reading data", READING), ("Vectorizer", VECTORIZER), ("Classifier", CLASSIFIER)):
+        assert [line.split()[0] for line in sections[heading].splitlines() if line[2] == "-"] == list(
+            map(flag_of, names)
+        )
+
+
+def test_no_arguments_show_the_help(tfidf):
+    assert "The five stages" in tfidf(status=2).err
+    assert tfidf("--version").out == f"tfidf {tfidf_cli.__version__}\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "offers"),
+    [("tfidf tr", ["transform", "train"]), ("tfidf train --min", ["--min-df"]), ("tfidf train --tf r", ["relative"])],
+)
+def test_shell_completion(line, offers):
+    variables = {"_TFIDF_COMPLETE": "complete_bash", "COMP_WORDS": line, "COMP_CWORD": str(line.count(" "))}
+    assert process(env=os.environ | variables).stdout.decode().split() == offers
+
+
+@pytest.mark.parametrize(("flags", "value"), [([], "unicode"), (["ascii"], "ascii")])
+def test_strip_accents_may_stand_without_a_value(tfidf, flags, value):
+    report = tfidf("fit-vectorizer", TRAIN, "--strip-accents", *flags, "-o", "v.npz", "--json").json
+    assert report["settings"]["vectorizer"]["strip_accents"] == value

@@ -1,0 +1,57 @@
+"""Data and small functions that many tests share. Fixtures are in conftest.py."""
+
+import csv
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import tfidf_cli
+
+ROOT = Path(__file__).parent.parent
+FIXTURES = Path(__file__).parent / "fixtures"
+NEWS = Path(tfidf_cli.__file__).parent / "demo"
+TRAIN, TEST = NEWS / "train.csv", NEWS / "test.csv"
+DATA_SECTION = f"data:\n  train: {TRAIN}\n  test: {TEST}\n"
+COMMAND = [sys.executable, "-m", "tfidf_cli"]
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals, pipes, terminals or shells")
+
+
+def process(*arguments, **options):
+    """Run a command in a process of its own."""
+    return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, timeout=120, **options)
+
+
+def topics(rows, classes=3, seed=0, signal=0.25, words=20):
+    """Texts whose words follow Zipf's law, with this share of them drawn from their class's own topic."""
+    random = np.random.default_rng(seed)
+    labels = random.integers(classes, size=rows)
+    ranks = random.zipf(1.4, (rows, words)) % 500
+    ids = np.where(random.random((rows, words)) < signal, (ranks + 37 * labels[:, None] + 11) % 500, ranks)
+    return [" ".join(f"w{word}" for word in row) for row in ids], [f"c{label}" for label in labels]
+
+
+def news(path=TRAIN):
+    rows = read_csv(path)
+    return [row["text"] for row in rows], [row["label"] for row in rows]
+
+
+def write_csv(path, texts, labels, **columns):
+    with open(path, "w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([["text", "label", *columns], *zip(texts, labels, *columns.values(), strict=True)])
+    return path
+
+
+def read_csv(path, **dialect):
+    with open(path, newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file, **dialect))
+
+
+def write_config_file(text, name="config.yaml"):
+    Path(name).parent.mkdir(exist_ok=True)
+    Path(name).write_text(text)
+    return name

@@ -1,1 +1,0 @@
-"""Ragged arrays of strings, ids and numbers, and hash tables over them."""

@@ -1,0 +1,1 @@
+"""The container that vectorizers, features and models share: an uncompressed .npz with a JSON header."""

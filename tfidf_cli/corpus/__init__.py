@@ -1,1 +1,0 @@
-"""Any source, read as batches of documents."""

@@ -1,0 +1,1 @@
+"""Reading any source as batches of documents, and writing records."""

@@ -1,0 +1,129 @@
+"""The one kind of batch that every reader gives and every stage passes on."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import pairwise
+from typing import Any, Generic, TypeAlias, TypeVar, cast
+
+import numpy as np
+
+from tfidf_cli.data.batch_notes import BatchNotes, NoteCollector
+from tfidf_cli.data.labels import Labels
+from tfidf_cli.data.texts import Texts, concatenate_columns
+from tfidf_cli.runtime.array_types import Floats, Selection
+from tfidf_cli.runtime.arrays.strings import Strings
+from tfidf_cli.settings.schema import DataSettings
+
+BATCH_BYTES = 2_000_000  # of text; small enough that a batch's hash tables stay in the processor's cache
+
+T = TypeVar("T")
+T_co = TypeVar("T_co", covariant=True)
+
+
+@dataclass(frozen=True)
+class Batch(Generic[T_co]):
+    """Some rows and what is known of them. As they pass through the stages, only `content` changes.
+
+    It is first `Texts`, then tokens, then a `SparseMatrix`, then `Predictions`.
+    """
+
+    content: T_co
+    labels: Labels | None = None
+    ids: Strings | None = None
+    weights: Floats | None = None
+    kept: Mapping[str, Strings] = field(default_factory=dict)  # the columns of --keep
+    notes: BatchNotes = field(default_factory=BatchNotes)
+    remembered_columns: DataSettings = field(default_factory=DataSettings)  # see `ColumnChoice`
+
+    def __len__(self) -> int:
+        return len(cast(Any, self.content))
+
+    def __getitem__(self, rows: Selection) -> Batch[T_co]:
+        return replace(
+            self,
+            content=cast(Any, self.content)[rows],
+            labels=None if self.labels is None else self.labels[rows],
+            ids=None if self.ids is None else self.ids[rows],
+            weights=None if self.weights is None else self.weights[rows],
+            kept={name: column[rows] for name, column in self.kept.items()},
+        )
+
+    @property
+    def true_labels(self) -> Labels:
+        """The labels of a batch that was read with labels required."""
+        assert self.labels is not None
+        return self.labels
+
+    @property
+    def row_weights(self) -> Floats:
+        return np.ones(len(self), np.float32) if self.weights is None else self.weights
+
+    def with_content(self, content: T) -> Batch[T]:
+        return replace(cast(Batch[T], self), content=content)
+
+    def with_note(self, message: str, rows: int) -> Batch[T_co]:
+        """With a note about this many rows, unless there are none."""
+        return replace(self, notes=self.notes + BatchNotes({message: int(rows)})) if rows else self
+
+    def labelled_rows(self) -> Batch[T_co]:
+        """The rows that can be learnt from or scored."""
+        is_empty = self.true_labels.ids.lengths == 0
+        if self.true_labels.given_as_lists:
+            return self.with_note("{rows} with an empty list of labels, taken to have none.", is_empty.sum())
+        if not is_empty.any():
+            return self
+        return self[~is_empty].with_note("Left out {rows} with an empty label.", is_empty.sum())
+
+
+LazyBatch: TypeAlias = Callable[[], Batch[T]]  # calling it parses the batch, so that a worker can do that
+
+
+def as_lazy(batch: Batch[T]) -> LazyBatch[T]:
+    """A batch that is parsed already, for a function that takes lazy ones."""
+    return partial(_identity, batch)
+
+
+def _identity(batch: Batch[T]) -> Batch[T]:
+    return batch
+
+
+def read_batch(lazy: LazyBatch[T], labelled_only: bool = False) -> Batch[T]:
+    return lazy().labelled_rows() if labelled_only else lazy()
+
+
+def split_into_batches(whole: Batch[Texts]) -> list[LazyBatch[Texts]]:
+    """Cut texts that are in memory into batches of about equal size."""
+    bytes_so_far = np.cumsum(whole.content.row_bytes() + len(whole.content.columns))
+    total = int(bytes_so_far.max(initial=1))
+    is_worth_sharing = total >= BATCH_BYTES // 4
+    count = 2 * math.ceil(total / (2 * BATCH_BYTES)) if is_worth_sharing else 1  # even, to suit two cores
+    batch_of_row = (bytes_so_far - 1) * count // total
+    bounds = [0, *(np.flatnonzero(np.diff(batch_of_row)) + 1).tolist(), len(whole)]
+    return [as_lazy(whole[start:end]) for start, end in pairwise(bounds)]
+
+
+def concatenate(batches: Sequence[Batch[Texts]]) -> Batch[Texts]:
+    """One batch, without the notes. It has labels or ids only if all the batches do."""
+    labels = [batch.labels for batch in batches if batch.labels is not None]
+    ids = [batch.ids for batch in batches if batch.ids is not None]
+    return Batch(
+        Texts.concatenate([batch.content for batch in batches]),
+        labels=Labels.concatenate(labels) if len(labels) == len(batches) else None,
+        ids=Strings.concatenate(ids) if len(ids) == len(batches) else None,
+        weights=np.concatenate([batch.row_weights for batch in batches]),
+        kept=concatenate_columns([batch.kept for batch in batches]),
+        remembered_columns=batches[0].remembered_columns,
+    )
+
+
+def showing_notes(batches: Iterable[Batch[T]]) -> Iterator[Batch[T]]:
+    """Yield the batches, and show their notes."""
+    collector = NoteCollector()
+    for batch in batches:
+        collector.add(batch.notes)
+        yield batch
+    collector.finish()

@@ -1,0 +1,1 @@
+"""Finding the columns that hold the text and the labels."""

@@ -1,0 +1,54 @@
+"""How much each class weighs in training."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from tfidf_cli.errors import DataError
+from tfidf_cli.models.label_space import LabelSpace
+from tfidf_cli.models.training_set import Shard, TrainingSet
+from tfidf_cli.runtime.array_types import Doubles
+from tfidf_cli.runtime.arrays.lists import IntLists
+from tfidf_cli.settings.schema import ClassifierSettings
+
+
+@dataclass(frozen=True)
+class ClassBalance:
+    class_totals: Doubles  # the summed weight of each class's rows, before class weights
+    total: float  # the summed weight of all rows
+    class_weights: Doubles  # from --class-weight
+
+    @classmethod
+    def of(cls, training: TrainingSet, settings: ClassifierSettings) -> ClassBalance:
+        sums = list(training.map(partial(_sum_weights, classes=len(training.labels))))
+        class_totals, total = np.sum([of_classes for of_classes, _ in sums], axis=0), sum(total for _, total in sums)
+        if not total:
+            raise DataError("Every row has the weight 0. Check --weight-column.")
+        return cls(class_totals, total, class_weights(settings, training.labels, class_totals, total))
+
+    @property
+    def weighted_totals(self) -> Doubles:
+        return self.class_totals * self.class_weights
+
+
+def class_weights(settings: ClassifierSettings, labels: LabelSpace, class_totals: Doubles, total: float) -> Doubles:
+    """With "balanced", all classes weigh the same or, if rows have several labels, each as much as its negatives."""
+    weights = np.ones(len(labels))
+    if settings.class_weight == "balanced":
+        wanted = np.maximum(total - class_totals, 1e-9) if labels.multi_label else total / len(labels)
+        np.divide(wanted, class_totals, out=weights, where=class_totals > 0)
+    elif isinstance(settings.class_weight, dict):
+        for name, weight in settings.class_weight.items():
+            weights[labels.position_of(name, "--class-weight")] = weight
+    return weights
+
+
+def sum_by_class(labels: IntLists, row_weights: np.ndarray, classes: int) -> Doubles:
+    return np.bincount(labels.items, row_weights[labels.row_of_each_item()], classes).astype(np.float64)
+
+
+def _sum_weights(shard: Shard, classes: int) -> tuple[Doubles, float]:
+    return sum_by_class(shard.labels, shard.weights, classes), float(shard.weights.sum(dtype=np.float64))

@@ -1,0 +1,1 @@
+"""From scores to probabilities and answers: calibration, cut-offs and thresholds."""

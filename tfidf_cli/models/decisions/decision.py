@@ -1,0 +1,127 @@
+"""From scores to probabilities and answers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, fields
+from typing import ClassVar, TypeAlias
+
+import numpy as np
+
+from tfidf_cli.artifacts.reader import FromNewerRelease, known_kind, require
+from tfidf_cli.json_form import JsonObject
+from tfidf_cli.models.label_space import LabelSpace
+from tfidf_cli.runtime.array_types import Array, Floats2D, Mask
+from tfidf_cli.runtime.arrays.lists import IntLists
+from tfidf_cli.scoring.predictions import Predictions
+
+DEFAULT_ABSTAIN_LABEL = "ABSTAIN"
+MAX_EXPONENT = 80  # exp of more overflows a float32
+
+
+@dataclass(frozen=True)
+class SingleLabelDecision:
+    """The probabilities are softmax(scale * scores), and the answer is the most probable class."""
+
+    kind: ClassVar[str] = "single_label"
+
+    scale: float = 1.0
+    threshold_class: int | None = None  # this class is the answer exactly when its probability reaches `threshold`
+    threshold: float = 0.5
+    min_confidence: float | None = None  # abstain below this
+    abstain_label: str = DEFAULT_ABSTAIN_LABEL
+
+    def probabilities(self, scores: Floats2D, labels: LabelSpace) -> Floats2D:
+        return softmax(labels.class_scores(scores * np.float32(self.scale)))
+
+    def predict(self, scores: Floats2D, no_known_terms: Mask, labels: LabelSpace) -> Predictions:
+        probabilities, class_scores = self.probabilities(scores, labels), labels.class_scores(scores)
+        if self.threshold_class is None:
+            best = class_scores.argmax(axis=1)
+        else:
+            best_other = np.where(np.arange(len(labels)) == self.threshold_class, -np.inf, class_scores).argmax(axis=1)
+            best = np.where(probabilities[:, self.threshold_class] >= self.threshold, self.threshold_class, best_other)
+        abstained = None
+        if self.min_confidence is not None:
+            abstained = no_known_terms | (probabilities[np.arange(len(scores)), best] < self.min_confidence)
+        return Predictions(labels.classes, probabilities, best, no_known_terms, None, abstained, self.abstain_label)
+
+    def stored_thresholds(self, labels: LabelSpace) -> dict[str, float] | None:
+        return None if self.threshold_class is None else {labels.classes[self.threshold_class]: self.threshold}
+
+    def check(self, labels: LabelSpace) -> None:
+        require(_are_numbers([self.scale, self.threshold, self.min_confidence or 0]), "the decision")
+        require(self.threshold_class is None or _are_classes([self.threshold_class], labels), "the threshold's class")
+        require(isinstance(self.abstain_label, str), "the abstain label")
+
+
+@dataclass(frozen=True)
+class MultiLabelDecision:
+    """Each probability is sigmoid(scale * score + offset + bend * max(score - knee, 0)).
+
+    The bend is there because most scores are far below zero, and one slope cannot fit both them and the few that
+    matter. The answers are the classes whose probabilities reach their thresholds.
+    """
+
+    kind: ClassVar[str] = "multi_label"
+
+    thresholds: list[float]  # one for each class
+    scale: float = 1.0
+    offset: float = 0.0
+    bend: float = 0.0
+    knee: float = 0.0
+    at_least_one: bool = False  # a row that reaches no threshold gets its best guess
+    strict_classes: list[int] = field(
+        default_factory=list
+    )  # which `at_least_one` never adds: the user set their thresholds
+
+    def probabilities(self, scores: Floats2D, labels: LabelSpace) -> Floats2D:
+        return sigmoid(scores * np.float32(self.scale) + self.offset + self.bend * np.maximum(scores - self.knee, 0))
+
+    def predict(self, scores: Floats2D, no_known_terms: Mask, labels: LabelSpace) -> Predictions:
+        probabilities, best = self.probabilities(scores, labels), scores.argmax(axis=1)
+        is_answer = probabilities >= np.array(self.thresholds, np.float32)
+        if self.at_least_one:
+            is_answer[np.arange(len(scores)), best] |= ~is_answer.any(axis=1) & ~np.isin(best, self.strict_classes)
+        return Predictions(labels.classes, probabilities, best, no_known_terms, IntLists.from_indicator(is_answer))
+
+    def stored_thresholds(self, labels: LabelSpace) -> dict[str, float]:
+        return dict(zip(labels.classes, self.thresholds, strict=True))
+
+    def check(self, labels: LabelSpace) -> None:
+        require(_are_numbers([self.scale, self.offset, self.bend, self.knee, *self.thresholds]), "the decision")
+        require(len(self.thresholds) == len(labels), "the number of thresholds")
+        require(_are_classes(self.strict_classes, labels), "a threshold's class")
+
+
+Decision: TypeAlias = SingleLabelDecision | MultiLabelDecision
+DECISIONS: dict[str, type[Decision]] = {"single_label": SingleLabelDecision, "multi_label": MultiLabelDecision}
+
+
+def load_decision(header: JsonObject) -> Decision:
+    """Call `check` on the result once the classes are known."""
+    decision_class = known_kind(DECISIONS, header["kind"], "decision")
+    values = {name: value for name, value in header.items() if name != "kind"}
+    if unknown := sorted(set(values) - {own.name for own in fields(decision_class)}):
+        raise FromNewerRelease(f"its decision has {unknown[0]!r}")
+    return decision_class(**values)
+
+
+def softmax(scores: Array) -> Array:
+    by_class = np.array(scores.T, order="C")  # NumPy is slow at reducing along a short axis
+    by_class -= by_class.max(axis=0)
+    np.exp(by_class, out=by_class)
+    by_class /= by_class.sum(axis=0)
+    return np.ascontiguousarray(by_class.T)
+
+
+def sigmoid(scores: Array) -> Array:
+    return 1 / (1 + np.exp(np.minimum(-scores, MAX_EXPONENT)))
+
+
+def _are_numbers(values: list[float]) -> bool:
+    largest = float(np.finfo(np.float32).max)
+    return all(isinstance(value, int | float) and abs(value) <= largest for value in values)
+
+
+def _are_classes(positions: list[int], labels: LabelSpace) -> bool:
+    return all(type(position) is int and 0 <= position < len(labels) for position in positions)

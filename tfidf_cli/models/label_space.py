@@ -1,0 +1,52 @@
+"""The classes of a task, and how they map to columns of scores."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tfidf_cli.data.labels import Labels
+from tfidf_cli.errors import SettingError
+from tfidf_cli.phrases import suggest
+from tfidf_cli.runtime.array_types import Floats2D
+
+
+@dataclass(frozen=True)
+class LabelSpace:
+    classes: list[str]
+    multi_label: bool
+
+    @classmethod
+    def of(cls, labels: Labels) -> LabelSpace:
+        return cls(sorted(labels.counts()), labels.is_multi_label)
+
+    def __len__(self) -> int:
+        return len(self.classes)
+
+    @property
+    def is_binary(self) -> bool:
+        """As in scikit-learn, two exclusive classes share one column of scores, which is positive for the second."""
+        return len(self.classes) == 2 and not self.multi_label
+
+    @property
+    def score_columns(self) -> int:
+        return 1 if self.is_binary else len(self.classes)
+
+    def class_scores(self, scores: Floats2D) -> Floats2D:
+        """With a column for every class. The first of two that share one scores 0."""
+        return np.hstack([np.zeros_like(scores), scores]) if self.is_binary else scores
+
+    def column_and_sign(self, position: int) -> tuple[int, int]:
+        """The column of scores for the class at this position, and -1 if a high score there counts against it."""
+        if self.is_binary:
+            return 0, 1 if position == 1 else -1
+        return position, 1
+
+    def position_of(self, label: str, flag: str) -> int:
+        """The position of a class that the user named in this flag."""
+        if label not in self.classes:
+            raise SettingError(
+                f"{flag} names {label!r}, which is not one of the labels. {suggest(label, self.classes)}"
+            )
+        return self.classes.index(label)

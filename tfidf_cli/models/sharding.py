@@ -1,0 +1,65 @@
+"""From labelled batches in the order of their files to a training set of well-mixed shards."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from tfidf_cli.data.batch import Batch
+from tfidf_cli.data.batch_notes import BatchNotes
+from tfidf_cli.data.label_checks import check_classes
+from tfidf_cli.models.label_space import LabelSpace
+from tfidf_cli.models.training_set import Shard, TrainingSet
+from tfidf_cli.runtime.arrays.matrix import SparseMatrix
+from tfidf_cli.runtime.arrays.ragged import hash_integers, split_positions
+from tfidf_cli.runtime.handles import Handle, consume
+from tfidf_cli.runtime.workers import Workers
+
+ENTRIES_PER_SHARD = 10_000_000  # fixed, so that a model depends on neither --jobs nor --memory-limit
+
+
+@dataclass(frozen=True)
+class BatchSummary:
+    rows: int
+    entries: int
+    labels: LabelSpace
+    notes: BatchNotes
+
+    @classmethod
+    def of(cls, batch: Batch[SparseMatrix]) -> BatchSummary:
+        return cls(len(batch), len(batch.content.values), LabelSpace.of(batch.true_labels), batch.notes)
+
+
+def shuffle_into_shards(
+    workers: Workers,
+    batches: list[Handle[Batch[SparseMatrix]]],
+    summaries: Sequence[BatchSummary],
+    width: int,
+    seed: int,
+) -> TrainingSet:
+    """A hash of each row picks its shard, which mixes the labels and keeps duplicates together. Empties `batches`."""
+    labels = LabelSpace(
+        classes=sorted({name for summary in summaries for name in summary.labels.classes}),
+        multi_label=any(summary.labels.multi_label for summary in summaries),
+    )
+    rows, entries = sum(summary.rows for summary in summaries), sum(summary.entries for summary in summaries)
+    check_classes(labels.classes, rows, labels.multi_label)
+    count = shard_count(entries, workers.replicas)
+    split = partial(_split, classes=labels.classes, count=count, seed=seed)
+    pieces = workers.shuffle(split, consume(batches), count, "Shuffling rows")
+    return TrainingSet(workers, workers.store(Shard.concatenate, consume(pieces)), labels, rows, width, entries)
+
+
+def shard_count(entries: int, replicas: int) -> int:
+    """A multiple of the replicas of the weights, so that each gets equally many shards."""
+    return max(math.ceil(entries / (ENTRIES_PER_SHARD * replicas)), 1) * replicas
+
+
+def _split(batch: Batch[SparseMatrix], classes: Sequence[str], count: int, seed: int) -> list[Shard]:
+    whole = Shard.of(batch, classes)
+    if count == 1:
+        return [whole]
+    shard_of_row = hash_integers(whole.row_hashes(), seed) % count
+    return [whole[rows] for rows in split_positions(shard_of_row, count)]

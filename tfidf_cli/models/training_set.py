@@ -1,0 +1,102 @@
+"""Labelled rows, in shards that each fit in memory."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+
+from tfidf_cli.data.batch import Batch
+from tfidf_cli.models.label_space import LabelSpace
+from tfidf_cli.runtime.array_types import Array, Floats, Ints, Longs
+from tfidf_cli.runtime.arrays.lists import IntLists
+from tfidf_cli.runtime.arrays.matrix import SparseMatrix
+from tfidf_cli.runtime.handles import Handle, InMemory, Pair
+from tfidf_cli.runtime.workers import Workers
+
+R = TypeVar("R")
+
+
+@dataclass(frozen=True)
+class Shard:
+    rows: SparseMatrix
+    labels: IntLists  # positions in the classes
+    weights: Floats
+
+    @classmethod
+    def of(cls, batch: Batch[SparseMatrix], classes: Sequence[str]) -> Shard:
+        return cls(batch.content, batch.true_labels.positions_in(classes), batch.row_weights)
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Shard]) -> Shard:
+        return cls(
+            SparseMatrix.concatenate([part.rows for part in parts]),
+            IntLists.concatenate([part.labels for part in parts]),
+            np.concatenate([part.weights for part in parts]),
+        )
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def __getitem__(self, rows: Array) -> Shard:
+        return Shard(self.rows[rows], self.labels[rows], self.weights[rows])
+
+    def row_hashes(self) -> Longs:
+        """Equal for equal rows. Rows without any term each get their own."""
+        entries = IntLists(self.rows.values.view(np.int32) ^ self.rows.columns, self.rows.offsets)
+        return np.where(self.rows.lengths > 0, entries.set_hashes(), np.arange(len(self)))
+
+
+@dataclass(frozen=True)
+class HeldOutFold:
+    """Which rows a fit must not see."""
+
+    folds: list[Handle[Ints]]  # for each shard, the fold of each row
+    number: int
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """What a scorer is fitted on. The rows of a held-out fold stay in their shards, with a weight of 0."""
+
+    workers: Workers
+    shards: list[Handle[Shard]]
+    labels: LabelSpace
+    rows: int
+    width: int
+    entries: int  # stored values in all the shards
+    held_out: HeldOutFold | None = None
+
+    @classmethod
+    def in_memory(cls, workers: Workers, shard: Shard, labels: LabelSpace, width: int) -> TrainingSet:
+        return cls(workers, [InMemory(shard)], labels, len(shard), width, len(shard.rows.values))
+
+    def map(self, function: Callable[[Shard], R]) -> Iterator[R]:
+        """The function's result for each shard."""
+        return self.workers.map(*self._tasks(function))
+
+    def store(self, function: Callable[[Shard], R]) -> list[Handle[R]]:
+        """Like `map`, but leave the results with the workers."""
+        return self.workers.store(*self._tasks(function))
+
+    def with_rows(self, function: Callable[[SparseMatrix], SparseMatrix], width: int) -> TrainingSet:
+        """The same set with the function applied to its rows, which then have this width."""
+        return replace(self, shards=self.workers.store(partial(_replace_rows, function), self.shards), width=width)
+
+    def _tasks(self, function: Callable[[Shard], R]) -> tuple[Callable[..., R], Sequence[Handle[object]]]:
+        if self.held_out is None:
+            return function, self.shards
+        shards_with_folds = [Pair(shard, folds) for shard, folds in zip(self.shards, self.held_out.folds, strict=True)]
+        return partial(_without_fold, function, self.held_out.number), shards_with_folds
+
+
+def _without_fold(function: Callable[[Shard], R], fold: int, shard_with_folds: tuple[Shard, Ints]) -> R:
+    shard, folds = shard_with_folds
+    return function(replace(shard, weights=shard.weights * (folds != fold)))
+
+
+def _replace_rows(function: Callable[[SparseMatrix], SparseMatrix], shard: Shard) -> Shard:
+    return replace(shard, rows=function(shard.rows))

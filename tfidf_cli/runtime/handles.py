@@ -1,0 +1,62 @@
+"""Handles: references to values that stay where they were made, in memory, on disk or on a cluster."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from typing import Generic, TypeAlias, TypeVar
+
+T = TypeVar("T")
+A = TypeVar("A")
+B = TypeVar("B")
+T_co = TypeVar("T_co", covariant=True)
+
+
+class Handle(ABC, Generic[T_co]):
+    """Give it to `Workers` as an item, and the function there receives the value."""
+
+    @abstractmethod
+    def load(self) -> T_co:
+        """The value, in this process's memory."""
+
+
+Item: TypeAlias = Handle[T] | T
+
+
+def load(item: Item[T]) -> T:
+    return item.load() if isinstance(item, Handle) else item
+
+
+class InMemory(Handle[T]):
+    def __init__(self, value: T) -> None:
+        self._value = value
+
+    def load(self) -> T:
+        return self._value
+
+
+class Pair(Handle[tuple[A, B]]):
+    """Two values that one task needs together."""
+
+    def __init__(self, first: Handle[A], second: Handle[B]) -> None:
+        self.first, self.second = first, second
+
+    def load(self) -> tuple[A, B]:
+        return self.first.load(), self.second.load()
+
+
+class Gathered(Handle[list[T]]):
+    """Any number of values that one task needs together."""
+
+    def __init__(self, handles: Sequence[Handle[T]]) -> None:
+        self.handles = handles
+
+    def load(self) -> list[T]:
+        return [handle.load() for handle in self.handles]
+
+
+def consume(handles: list[T]) -> Iterator[T]:
+    """Yield the handles while emptying the list, so that each value is freed once it has been used."""
+    handles.reverse()
+    while handles:
+        yield handles.pop()

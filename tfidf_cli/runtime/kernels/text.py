@@ -1,0 +1,137 @@
+"""Passes over UTF-8 text."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from tfidf_cli.runtime.array_types import Bytes, Longs
+from tfidf_cli.runtime.kernels.layouts import StringArrays
+from tfidf_cli.runtime.native import helper, kernel
+
+# What a character does in `find_tokens`. Zero means that it has not been classified yet.
+GAP = 1  # separates tokens
+ALONE = 2  # is a token by itself
+SPACELESS = 3  # belongs to a script without spaces: it is a token, and so is each adjacent pair
+WORD = 4  # starts or continues a word
+MARK = 5  # a combining mark, which continues a token but never starts one
+
+SPACE, QUOTE, LINE_FEED, RETURN = b' "\n\r'
+CAPITAL_A, CAPITAL_Z = b"AZ"
+CASE_SHIFT = ord("a") - ord("A")
+RECORDS_END, OPEN_QUOTE, STRAY_TEXT = 0, 1, 2  # the positions that `check_quotes` finds
+
+
+@kernel
+def fold_ascii(texts: StringArrays, lowercase: bool, out: StringArrays, characters: Longs) -> None:
+    """Copy the texts, with ASCII in lower case if asked, and count the characters of each."""
+    shift = CASE_SHIFT if lowercase else 0
+    for i in range(len(characters)):
+        start, place, count = texts.starts[i], out.starts[i], 0
+        for k in range(texts.ends[i] - start):
+            byte = texts.data[start + k]
+            count += byte & 0xC0 != 0x80  # not a continuation byte
+            out.data[place + k] = byte + (shift if (byte >= CAPITAL_A) & (byte <= CAPITAL_Z) else 0)
+        characters[i] = count
+
+
+@kernel
+def strip_spaces(texts: StringArrays) -> None:
+    """Move each start and end past ASCII spaces and control characters."""
+    for i in range(len(texts.starts)):
+        while texts.starts[i] < texts.ends[i] and texts.data[texts.starts[i]] <= SPACE:
+            texts.starts[i] += 1
+        while texts.starts[i] < texts.ends[i] and texts.data[texts.ends[i] - 1] <= SPACE:
+            texts.ends[i] -= 1
+
+
+@helper
+def read_character(data: Bytes, at: int) -> tuple[int, int]:
+    """The code point at this byte, and where the next one starts."""
+    lead = int(np.int64(data[at]))
+    if lead < 0x80:
+        return lead, at + 1
+    code = lead << 6 | data[at + 1] & 0x3F
+    if lead < 0xE0:
+        return code & 0x7FF, at + 2
+    code = code << 6 | data[at + 2] & 0x3F
+    if lead < 0xF0:
+        return code & 0xFFFF, at + 3
+    return (code << 6 | data[at + 3] & 0x3F) & 0x1FFFFF, at + 4
+
+
+@kernel
+def pair_characters(texts: StringArrays, pairs: Longs, offsets: Longs) -> None:
+    """Pack each character beyond ASCII with the one before it, which at the start of a text is a space."""
+    count = 0
+    for i in range(len(texts.starts)):
+        at, before = texts.starts[i], SPACE
+        while at < texts.ends[i]:
+            code, at = read_character(texts.data, at)
+            pairs[count] = before << 32 | code
+            count += code >= 0x80
+            before = code
+        offsets[i + 1] = count
+
+
+@kernel
+def find_tokens(texts: StringArrays, kinds: Bytes, shortest: int, starts: Longs, ends: Longs, offsets: Longs) -> None:
+    """Find runs of WORD and MARK, each ALONE character, and each SPACELESS character and adjacent pair.
+
+    `kinds` has the kind of every code point. Words of fewer than `shortest` characters are left out.
+    """
+    count = 0
+    for i in range(len(texts.starts)):
+        at, end = texts.starts[i], texts.ends[i]
+        pair_start = pair_middle = -1
+        while at < end:
+            start = at
+            code, at = read_character(texts.data, at)
+            kind, length = kinds[code], 1
+            if kind == WORD or kind == SPACELESS:
+                lowest = WORD if kind == WORD else MARK  # of the kinds that continue this token
+                while at < end:
+                    following, after = read_character(texts.data, at)
+                    if kinds[following] < lowest:
+                        break
+                    at = after
+                    length += 1
+            # To avoid branches, a token is always written, and `count` moves on only if it is to be kept.
+            if kind == SPACELESS:
+                starts[count], ends[count] = pair_start, at
+                count += pair_middle == start
+                pair_start, pair_middle = start, at
+            starts[count], ends[count] = start, at
+            count += (kind == ALONE) | (kind == SPACELESS) | ((kind == WORD) & (length >= shortest))
+        offsets[i + 1] = count
+
+
+@kernel
+def check_quotes(data: Bytes, quotes: Longs, delimiter: int, found: Longs) -> None:
+    """Follow CSV quoting through the positions of all quote characters, from the start of a record.
+
+    `found` gets three positions: where the last complete record ends, a quote that is still open (or -1), and a
+    closing quote that is followed by more text (or -1).
+    """
+    opened = stray = -1
+    records_end = outside = k = 0
+    while k <= len(quotes) and stray < 0:
+        at = quotes[k] if k < len(quotes) else len(data)
+        if opened < 0:
+            for back in range(at, outside, -1):
+                if data[back - 1] == LINE_FEED or (data[back - 1] == RETURN and back < len(data)):
+                    records_end = back
+                    break
+            before = data[at - 1] if at else LINE_FEED
+            if at < len(data) and (before == delimiter or before == LINE_FEED or before == RETURN):
+                opened = at
+            outside = at
+        elif at < len(data):
+            after = data[at + 1] if at + 1 < len(data) else LINE_FEED
+            if after == QUOTE:
+                k += 1
+            elif after == delimiter or after == LINE_FEED or after == RETURN:
+                opened, outside = -1, at
+            else:
+                stray = at
+        k += 1
+    found[RECORDS_END], found[OPEN_QUOTE], found[STRAY_TEXT] = records_end, opened, stray

@@ -1,0 +1,149 @@
+"""What `tune` tries: a starting recipe, and changes to the best so far, in order of their usual worth."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+from tfidf_cli.settings.blocks import BlockSettings, NgramSettings
+from tfidf_cli.settings.config import Config, Values
+from tfidf_cli.settings.declaration import non_default
+
+USUAL_C = {"svm": (0.15, 0.5, 1.5), "logistic": (8.0, 30.0)}
+TERM_WEIGHT_SMOOTHING = 0.25
+FEW_ROWS = 1000  # below this, terms seen once are worth keeping from the start
+CHARACTER_NGRAMS = (2, 5)
+# A user who sets one of these has decided which blocks there are.
+FIXES_BLOCKS = {"analyzer", "blocks", "ngram_range", "token_pattern", "stop_words", "stem"}
+WORDS, CHARACTERS = ("word",), ("char", "char_wb")  # analyzers
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The search's own choices. Whatever the user set overrides them."""
+
+    user: Config
+    blocks: tuple[Values, ...]
+    classifier: Values
+    C_values: tuple[float, ...]
+
+    def config(self, C: float = 1) -> Config:
+        given = self.user.given
+        users_blocks = given.get("blocks") or [{}] * len(self.blocks)
+        blocks = [
+            {name: value for name, value in ours.items() if name not in given} | users
+            for ours, users in zip(self.blocks, users_blocks, strict=True)
+        ]
+        classifier = {**self.classifier, "C": C, "calibrate": True} | self.user.section("classifier")
+        if classifier["classifier"] == "nb" and "C" not in given:
+            del classifier["C"]
+        vectorizer = blocks[0] if len(blocks) == 1 and "blocks" not in given else {"blocks": blocks}
+        return self.user.updated(**classifier, **vectorizer)
+
+    def path(self) -> list[Config]:
+        """A config for each C that is to be tried."""
+        if "C" in self.user.given or self.config().classifier.classifier == "nb":
+            return [self.config(self.C_values[0])]
+        return [self.config(C) for C in self.C_values]
+
+    def with_ngrams(self, analyzers: tuple[str, ...] = WORDS + CHARACTERS, **settings: object) -> Recipe:
+        """With other settings for the blocks that have one of these analyzers."""
+        blocks = [
+            ours | settings if isinstance(block, NgramSettings) and block.analyzer in analyzers else ours
+            for ours, block in zip(self.blocks, self.config().blocks, strict=True)
+        ]
+        return replace(self, blocks=tuple(blocks))
+
+    def with_classifier(self, classifier: str, **settings: object) -> Recipe:
+        """With another classifier at its usual values of C, unless the user has set a different one."""
+        if self.user.given.get("classifier", classifier) != classifier:
+            return self
+        return replace(self, classifier={"classifier": classifier, **settings}, C_values=_usual_C(classifier))
+
+    def with_character_block(self) -> Recipe:
+        if len(self.blocks) > 1 or FIXES_BLOCKS & set(self.user.given):
+            return self
+        like_the_words = {name: self.blocks[0][name] for name in ("tf", "min_df")}
+        return replace(
+            self, blocks=(*self.blocks, {"analyzer": "char_wb", "ngram_range": CHARACTER_NGRAMS, **like_the_words})
+        )
+
+    def with_C_times(self, *factors: float) -> Recipe:
+        """Rounded to two digits."""
+        return replace(self, C_values=tuple(float(f"{self.C_values[0] * factor:.2g}") for factor in factors))
+
+    def without_term_weights(self) -> Recipe:
+        return replace(self, classifier={"classifier": self.classifier["classifier"]})
+
+    def with_other_min_df(self) -> Recipe:
+        uses_2 = any(block.get("min_df") == 2 for block in self.blocks)
+        return self.with_ngrams(min_df=1 if uses_2 else 2)
+
+
+def first_recipe(user: Config, rows: int) -> Recipe:
+    """Words alone, which is quick, so that even a short time budget gives a good model."""
+    blocks = tuple(_starting_block(block, rows) for block in user.blocks)
+    classifier = {"classifier": "svm", **_term_weights(user)}
+    return Recipe(user, blocks, classifier, _usual_C(user.given.get("classifier", "svm")))
+
+
+def _starting_block(block: BlockSettings, rows: int) -> Values:
+    if not isinstance(block, NgramSettings):
+        return {}
+    weighting = {"tf": "log", "min_df": 1 if rows < FEW_ROWS else 2}
+    if block.analyzer in CHARACTERS:
+        return {"ngram_range": CHARACTER_NGRAMS, **weighting}
+    return {"ngram_range": (1, 2), **({} if block.token_pattern else {"tokens": "all"}), **weighting}
+
+
+def _usual_C(classifier: str) -> tuple[float, ...]:
+    return USUAL_C.get(classifier, (1.0,))
+
+
+def _term_weights(user: Config) -> Values:
+    smoothing = {} if user.given.get("term_weights") == "none" else {"alpha": TERM_WEIGHT_SMOOTHING}
+    return {"term_weights": "nb", **smoothing}
+
+
+def changes(user: Config, metric: str, multi_label: bool) -> Iterator[Callable[[Recipe], Recipe]]:
+    """Each is applied to the best recipe so far, which has only its best C."""
+    yield lambda best: best.with_ngrams(WORDS, ngram_range=(1, 3))
+    yield lambda best: best.with_ngrams(WORDS, ngram_range=(1, 2)).with_character_block().with_C_times(1, 2.5)
+    yield lambda best: best.with_ngrams(WORDS, ngram_range=(1, 3))
+    yield lambda best: best.with_classifier("logistic", **_term_weights(user))
+    yield lambda best: best.without_term_weights().with_C_times(0.5)
+    yield lambda best: best.with_ngrams(WORDS, tokens="words")
+    if metric.startswith(("macro", "recall", "f1")):
+        yield lambda best: replace(best, classifier=best.classifier | {"class_weight": "balanced"})
+    yield lambda best: best.with_ngrams(tf="binary")
+    yield lambda best: best.with_C_times(0.45, 2)
+    yield lambda best: best.with_other_min_df()
+    yield lambda best: best.with_ngrams(CHARACTERS, lowercase=False)
+    yield lambda best: best.with_ngrams(CHARACTERS, ngram_range=(3, 6))
+    yield lambda best: best.with_ngrams(CHARACTERS, ngram_range=(1, 4))
+    yield lambda best: best.with_ngrams(WORDS, ngram_range=(1, 1))
+    if not multi_label or user.given.get("classifier") == "nb":
+        yield lambda best: best.with_classifier("nb", nb_variant="complement", alpha=0.3)
+        yield lambda best: best.with_classifier("nb", nb_variant="multinomial", alpha=0.05)
+
+
+def describe_features(config: Config) -> str:
+    blocks = " + ".join(map(_describe_block, config.blocks))
+    ngrams = next((block for block in config.blocks if isinstance(block, NgramSettings)), None)
+    return f"{blocks}; {ngrams.tf} tf, min_df {ngrams.min_df}" if ngrams else blocks
+
+
+def _describe_block(block: BlockSettings) -> str:
+    if not isinstance(block, NgramSettings):
+        return block.kind
+    symbols = " with symbols" if block.analyzer == "word" and block.tokens == "all" else ""
+    case = "" if block.lowercase else " cased"
+    return f"{block.analyzer} {block.ngram_range[0]}-{block.ngram_range[1]}{symbols}{case}"
+
+
+def describe_classifier(config: Config) -> str:
+    settings = config.classifier
+    strength = f"alpha {settings.alpha:g}" if settings.classifier == "nb" else f"C {settings.C:g}"
+    shown = ("nb_variant", "term_weights", "class_weight")
+    others = [f"{name} {value}" for name, value in non_default(settings).items() if name in shown]
+    return ", ".join([settings.classifier, strength, *others])

@@ -1,0 +1,116 @@
+"""Searching for the best settings: a greedy walk through `recipes`, within a budget of work."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from tfidf_cli.data.labels import Labels
+from tfidf_cli.errors import DataError, SettingError, TargetError
+from tfidf_cli.models.decisions.fitting import fit_decision
+from tfidf_cli.models.decisions.held_out_scores import HeldOutScores
+from tfidf_cli.models.label_space import LabelSpace
+from tfidf_cli.notes import progress
+from tfidf_cli.phrases import suggest
+from tfidf_cli.scoring.gates import LOWER_IS_BETTER, look_up, numbers_in
+from tfidf_cli.scoring.metrics import Metrics
+from tfidf_cli.scoring.scorecard import Scorecard
+from tfidf_cli.selection.tuning import costs, recipes
+from tfidf_cli.selection.tuning.recipes import Recipe
+from tfidf_cli.selection.tuning.trials import TrialRunner
+from tfidf_cli.settings.config import Config
+from tfidf_cli.settings.schema import ClassifierSettings
+
+RANKING_METRICS = ("roc_auc", "average_precision")
+PROBABILITY_METRICS = ("log_loss", "calibration_error", *RANKING_METRICS)
+ANSWER_METRICS = ("accuracy", "macro_f1", "micro_f1", "precision_at_1", "coverage", "answered_accuracy")
+CLASS_METRICS = ("precision", "recall", "f1")  # named with a label, as in recall:spam
+METRICS = (*ANSWER_METRICS, *CLASS_METRICS, *PROBABILITY_METRICS)
+
+
+@dataclass(frozen=True)
+class Trial:
+    recipe: Recipe  # with just this trial's C
+    config: Config
+    score: float | None  # None if a target is out of its reach
+
+
+def choose_metric(requested: str | None, labels: LabelSpace) -> str:
+    metric = requested or ("micro_f1" if labels.multi_label else "accuracy")
+    if metric.partition(":")[0] not in METRICS:
+        raise SettingError(f"--metric cannot be {metric!r}. {suggest(metric, METRICS)}")
+    return metric
+
+
+class Search:
+    def __init__(self, runner: TrialRunner, metric: str, deadline: float = math.inf) -> None:
+        """`deadline` is a time on the clock of `time.monotonic`."""
+        self.trials: list[Trial] = []  # best first; of equals the earlier, as the more usual recipe
+        self.best_scores: HeldOutScores | None = None
+        self._runner, self._metric, self._deadline = runner, metric, deadline
+        self._tried: set[str] = set()
+        self._started = time.monotonic()
+
+    def run(self, user: Config) -> None:
+        corpus = self._runner.summary
+        first = recipes.first_recipe(user, corpus.training_rows)
+        try:
+            self._try(first)
+        except DataError:  # no word is frequent enough
+            self._try(first.with_ngrams(min_df=1))
+        for change in recipes.changes(user, self._metric, corpus.labels.multi_label):
+            with contextlib.suppress(DataError):  # settings that leave no terms
+                self._try(change(self.trials[0].recipe))
+
+    def _try(self, recipe: Recipe) -> None:
+        path = [config for config in recipe.path() if _identity(config) not in self._tried]
+        if not path or (self.trials and not self._can_afford(path)):
+            return
+        progress(f"Trial {len(self.trials) + 1}: {recipes.describe_features(path[0])}")
+        self._tried.update(map(_identity, path))
+        for config, scores in zip(path, self._runner.run(path), strict=True):
+            metrics = held_out_metrics(scores, self._runner.summary.labels, config.classifier, only_for=self._metric)
+            score = look_up(numbers_in(metrics), self._metric) if metrics else None
+            trial = Trial(replace(recipe, C_values=(config.classifier.C,)), config, score)
+            self.trials = sorted([*self.trials, trial], key=self._badness)
+            if self.trials[0] is trial:
+                self.best_scores = scores
+
+    def _badness(self, trial: Trial) -> float:
+        if trial.score is None:
+            return math.inf
+        return trial.score if self._metric in LOWER_IS_BETTER else -trial.score
+
+    def _can_afford(self, path: Sequence[Config]) -> bool:
+        spent, estimate, now = self._runner.estimated_seconds, self._runner.estimate_seconds(path), time.monotonic()
+        real_seconds_per_estimated = (now - self._started) / spent
+        within_budget = spent + estimate <= costs.search_budget(self._runner.summary)
+        return within_budget and now + estimate * real_seconds_per_estimated <= self._deadline
+
+
+def _identity(config: Config) -> str:
+    return repr((config.blocks, config.classifier))
+
+
+def held_out_metrics(
+    held_out: HeldOutScores, labels: LabelSpace, settings: ClassifierSettings, only_for: str | None = None
+) -> Metrics | None:
+    """What `evaluate` would report of the held-out rows, or None if a target is out of reach.
+
+    With `only_for`, work that this one metric does not need is skipped.
+    """
+    answers_need_probabilities = labels.multi_label or settings.threshold or settings.has_target
+    if only_for and not answers_need_probabilities and not only_for.startswith(PROBABILITY_METRICS):
+        settings = replace(settings, calibrate=False)
+    try:
+        decision, _ = fit_decision(held_out, labels, settings)
+    except TargetError:
+        return None
+    scorecard = Scorecard(labels.classes, labels.multi_label, not only_for or only_for.startswith(RANKING_METRICS))
+    scorecard.add(
+        decision.predict(held_out.scores, held_out.no_known_terms, labels), Labels(labels.classes, held_out.labels)
+    )
+    return scorecard.metrics()

@@ -1,0 +1,110 @@
+"""Scoring a model on labelled data."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import numpy as np
+
+from tfidf_cli.data.batch import Batch, LazyBatch, showing_notes
+from tfidf_cli.data.texts import Texts
+from tfidf_cli.features.vectorizer import Vectorizer
+from tfidf_cli.json_form import FLATTENED, OMITTED
+from tfidf_cli.models.label_space import LabelSpace
+from tfidf_cli.models.model import Model
+from tfidf_cli.notes import warn
+from tfidf_cli.phrases import plural, quoted_list
+from tfidf_cli.runtime.array_types import Bytes, Mask
+from tfidf_cli.runtime.handles import Item
+from tfidf_cli.runtime.workers import Workers
+from tfidf_cli.scoring.metrics import MultiLabelMetrics, SingleLabelMetrics
+from tfidf_cli.scoring.predictions import Predictions
+from tfidf_cli.scoring.scorecard import Scorecard
+from tfidf_cli.settings.config import Config
+from tfidf_cli.workflows.inputs import Data, TextsOrRows, open_for_vectorizer
+from tfidf_cli.workflows.predict import predict_batch
+
+MAX_MISTAKES = 20
+
+
+@dataclass(frozen=True)
+class Mistake:
+    texts: Texts  # of one row
+    labels: list[str]
+    predicted: str
+    confidence: float
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    metrics: SingleLabelMetrics | MultiLabelMetrics = field(metadata=FLATTENED)
+    mistakes: list[Mistake] = field(metadata=OMITTED)  # the most confident, if they were asked for
+    packed_is_correct: list[tuple[Bytes, int]] = field(metadata=OMITTED)  # for each batch: a bit a row, and its rows
+
+    @property
+    def is_correct(self) -> Mask:
+        """For each row."""
+        return np.concatenate([np.unpackbits(bits, count=rows) for bits, rows in self.packed_is_correct]).astype(bool)
+
+
+@dataclass(frozen=True)
+class TestedRows:
+    predictions: Predictions
+    mistakes: list[Mistake]
+
+
+def evaluate(workers: Workers, data: Data, config: Config, model: Model, with_mistakes: bool = False) -> Evaluation:
+    batches = open_test_data(workers, data, config, model.vectorizer)
+    return summarize(predict_labelled(workers, batches, model, with_mistakes), model.labels)
+
+
+def open_test_data(
+    workers: Workers, data: Data, config: Config, vectorizer: Vectorizer
+) -> Iterable[Item[LazyBatch[TextsOrRows]]]:
+    return open_for_vectorizer(workers, data, replace(config.data, weight_column=None), vectorizer, "required")
+
+
+def predict_labelled(
+    workers: Workers, batches: Iterable[Item[LazyBatch[TextsOrRows]]], model: Model, with_mistakes: bool
+) -> Iterator[Batch[TestedRows]]:
+    return workers.map(partial(_test_batch, model=model, with_mistakes=with_mistakes), batches, "Scoring")
+
+
+def summarize(batches: Iterable[Batch[TestedRows]], labels: LabelSpace) -> Evaluation:
+    scorecard = Scorecard(labels.classes, labels.multi_label)
+    mistakes: list[Mistake] = []
+    packed_is_correct = []
+    for batch in showing_notes(batches):
+        is_correct = scorecard.add(batch.content.predictions, batch.true_labels)
+        packed_is_correct.append((np.packbits(is_correct), len(is_correct)))
+        mistakes = sorted(mistakes + batch.content.mistakes, key=lambda mistake: -mistake.confidence)[:MAX_MISTAKES]
+    metrics = scorecard.metrics()
+    if unseen := metrics.unseen_labels:
+        rows = plural(sum(unseen.values()), "row")
+        warn(f"Labels not seen in training count as errors, in {rows}: {quoted_list(unseen)}.")
+    return Evaluation(metrics, mistakes, packed_is_correct)
+
+
+def _test_batch(lazy: LazyBatch[TextsOrRows], model: Model, with_mistakes: bool) -> Batch[TestedRows]:
+    batch = lazy().labelled_rows()
+    predicted = predict_batch(batch, model)
+    texts = batch.content
+    mistakes = _most_confident_mistakes(predicted, texts) if with_mistakes and isinstance(texts, Texts) else []
+    return predicted.with_content(TestedRows(predicted.content, mistakes))
+
+
+def _most_confident_mistakes(batch: Batch[Predictions], texts: Texts) -> list[Mistake]:
+    predictions, truth = batch.content, batch.true_labels
+    has_class = truth.positions_in(predictions.classes).to_indicator(len(predictions.classes))
+    wrong, confidence = np.flatnonzero(~has_class[np.arange(len(truth)), predictions.best]), predictions.confidence
+    return [
+        Mistake(
+            Texts({name: column[row : row + 1].compact() for name, column in texts.columns.items()}),
+            labels=truth[row : row + 1].tolist()[0],
+            predicted=predictions.classes[predictions.best[row]],
+            confidence=float(confidence[row]),
+        )
+        for row in wrong[np.argsort(-confidence[wrong], kind="stable")[:MAX_MISTAKES]]
+    ]

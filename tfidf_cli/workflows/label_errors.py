@@ -1,0 +1,93 @@
+"""The part of `audit` that ranks rows by how likely they are to be mislabelled."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, fields
+from functools import partial
+
+import numpy as np
+
+from tfidf_cli.data.batch import Batch
+from tfidf_cli.data.label_checks import check_classes
+from tfidf_cli.data.records import Records
+from tfidf_cli.data.texts import Texts
+from tfidf_cli.errors import DataError
+from tfidf_cli.features.fitting import fit_transform
+from tfidf_cli.json_form import OMITTED_IF_NONE
+from tfidf_cli.models.decisions.fitting import fit_decision
+from tfidf_cli.models.label_space import LabelSpace
+from tfidf_cli.models.training_set import Shard, TrainingSet
+from tfidf_cli.notes import warn
+from tfidf_cli.runtime.array_types import Longs
+from tfidf_cli.runtime.workers import Workers
+from tfidf_cli.selection.cross_validation import cross_val_scores
+from tfidf_cli.selection.held_out_vocabulary import HeldOutVocabulary
+from tfidf_cli.selection.training import fit_roughly
+from tfidf_cli.settings.config import Config
+
+# The model whose held-out probabilities rank the rows, except for what the user sets.
+DEFAULT_MODEL = Config.of(tokens="all", ngram_range=(1, 2), min_df=2, tf="log", term_weights="nb", C=3, calibrate=True)
+
+
+@dataclass(frozen=True)
+class Suspect:
+    row: int
+    id: str | None = field(metadata=OMITTED_IF_NONE)
+    label: str
+    label_probability: float
+    suggested: str
+    suggested_probability: float
+    text: str
+
+
+@dataclass(frozen=True)
+class LabelErrors:
+    suspect_rows: int
+    ranked: list[Suspect]  # most suspect first
+
+    def records(self, with_ids: bool) -> Records:
+        names = [own.name for own in fields(Suspect) if own.name != "id" or with_ids]
+        return {name: [getattr(suspect, name) for suspect in self.ranked] for name in names}
+
+
+def find_label_errors(
+    workers: Workers, whole: Batch[Texts], rows: Longs, config: Config, top: int | None
+) -> LabelErrors:
+    """Rank these rows by the held-out probability of their own label. Without `top`, only the suspect ones."""
+    config = Config(DEFAULT_MODEL.given | config.given)
+    batch, settings = whole[rows], config.classifier
+    labels = LabelSpace.of(batch.true_labels)
+    try:
+        check_classes(labels.classes, len(rows), labels.multi_label)
+        vectorizer, matrix = fit_transform(workers, batch.content, config.blocks)
+    except DataError as error:
+        warn(f"Labels were not checked. {error}")
+        return LabelErrors(0, [])
+    training = TrainingSet.in_memory(
+        workers, Shard.of(Batch(matrix, batch.labels), labels.classes), labels, vectorizer.width
+    )
+    fit = partial(fit_roughly, settings=settings)
+    held_out = cross_val_scores(training, HeldOutVocabulary.of(vectorizer), fit, settings.seed, every_row=True)
+    decision, _ = fit_decision(held_out, labels, settings)
+    predictions = decision.predict(held_out.scores, held_out.no_known_terms, labels)
+
+    has_class, probabilities = held_out.labels.to_indicator(len(labels)), predictions.probabilities
+    if labels.multi_label:
+        label_probability = np.where(has_class, probabilities, 1 - probabilities).min(axis=1)
+    else:
+        label_probability = probabilities[has_class]
+    is_suspect = ~has_class[np.arange(len(held_out)), predictions.best] & ~held_out.no_known_terms
+    order = np.lexsort((held_out.positions, label_probability))
+    order = order[:top] if top else order[is_suspect[order]]
+    chosen = batch[held_out.positions[order]]
+    ranked = map(
+        Suspect,
+        (rows[held_out.positions[order]] + 1).tolist(),
+        [None] * len(order) if chosen.ids is None else chosen.ids.tolist(),
+        [(config.data.label_separator or ",").join(names) for names in chosen.true_labels.tolist()],
+        label_probability[order].tolist(),
+        [labels.classes[position] for position in predictions.best[order].tolist()],
+        predictions.confidence[order].tolist(),
+        chosen.content.joined().tolist(),
+    )
+    return LabelErrors(int(is_suspect.sum()), list(ranked))

@@ -1,0 +1,198 @@
+"""Running configs from text to test scores, and checking the results against what each config expects."""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from tfidf_cli.data.batch import Batch, LazyBatch, as_lazy
+from tfidf_cli.data.labels import Labels
+from tfidf_cli.data.texts import Texts
+from tfidf_cli.errors import DataError, SettingError
+from tfidf_cli.features.vectorizer import Vectorizer
+from tfidf_cli.files import atomic_write
+from tfidf_cli.json_form import FLATTENED, OMITTED, OMITTED_IF_NONE, to_json
+from tfidf_cli.models.model import Model
+from tfidf_cli.models.training_set import Shard, TrainingSet
+from tfidf_cli.notes import note
+from tfidf_cli.phrases import plural
+from tfidf_cli.runtime.handles import Item
+from tfidf_cli.runtime.workers import Workers
+from tfidf_cli.scoring.statistics import PairedDifference
+from tfidf_cli.selection.duplicates import text_hashes
+from tfidf_cli.selection.splits import ALWAYS_TRAINS, assign_folds, hold_out
+from tfidf_cli.selection.training import train_model
+from tfidf_cli.settings.config import Config
+from tfidf_cli.workflows.evaluate import Evaluation, TestedRows, evaluate, open_test_data, predict_labelled, summarize
+from tfidf_cli.workflows.expectations import Figures, expected_figures, unmet_expectations
+from tfidf_cli.workflows.inputs import Data, TextsOrRows, read_all, request_for, to_rows
+from tfidf_cli.workflows.train import load_training_set, train
+
+
+@dataclass(frozen=True)
+class DifferenceFromFirst:
+    baseline: str
+    accuracy: PairedDifference = field(metadata=FLATTENED)
+
+
+@dataclass(frozen=True)
+class Experiment:
+    config: Config = field(metadata=OMITTED)
+    model: Model = field(metadata=OMITTED)
+    name: str
+    figures: Figures = field(metadata=FLATTENED)
+    tested_on: str
+    evaluation: Evaluation = field(metadata=FLATTENED)
+    gap: float
+    seconds: float
+    expected: dict[str, float]
+    unmet: list[str]
+    comparison: DifferenceFromFirst | None = field(default=None, metadata=OMITTED_IF_NONE)
+
+
+def run(workers: Workers, configs: Sequence[Config], output_dir: str | None, with_mistakes: bool) -> list[Experiment]:
+    for config in configs:
+        _check_runnable(config)
+    if output_dir:
+        _check_folder_names([config.name for config in configs])
+    first, *others = [_run_one(workers, config, with_mistakes) for config in configs]
+    experiments = [first, *(_compared_with(first, other) for other in others)]
+    if output_dir:
+        for experiment in experiments:
+            _save(experiment, Path(output_dir, experiment.name))
+    return experiments
+
+
+def _check_runnable(config: Config) -> None:
+    data = config.data
+    if not data.train:
+        raise SettingError(f"{config.name} names no training data. Add data.train, or pass --set data.train=FILE.")
+    if sum(map(bool, (data.test, data.holdout, data.cv))) != 1:
+        raise SettingError(
+            f"{config.name} needs exactly one way to test: data.test, a hold-out (data.holdout or --holdout 0.2), "
+            "or cross-validation (data.cv or --cv 5)."
+        )
+
+
+def _check_folder_names(names: list[str]) -> None:
+    for name in names:
+        if names.count(name) > 1 or Path(name).name != name or name in ("", ".."):
+            raise SettingError(
+                f"The name {name!r} cannot be one config's folder. Give each config a plain `name` of its own."
+            )
+
+
+def _run_one(workers: Workers, config: Config, with_mistakes: bool) -> Experiment:
+    started, data = time.perf_counter(), config.data
+    train_data: Data
+    if data.cv:
+        train_data = read_all(workers, data.train, request_for(config, "required"))
+        vectorizer, training = load_training_set(workers, train_data, config)
+        model = train_model(training, vectorizer, config.classifier)
+        tested = _cross_validate(workers, train_data, config, model.classes, with_mistakes)
+    else:
+        train_data, test_data = _split(workers, config) if data.holdout else (data.train, data.test)
+        training, model, tested = _train_and_test(workers, train_data, test_data, config, with_mistakes)
+    evaluation = summarize(tested, model.labels)
+
+    if config.classifier.max_size:  # the training set has more columns than the model
+        train_accuracy = evaluate(workers, train_data, config, model).metrics.accuracy
+    else:
+        train_accuracy = sum(training.map(partial(_count_correct, model=model))) / training.rows
+    metrics = evaluation.metrics
+    figures = Figures(model.vectorizer.width, training.rows, metrics.rows, train_accuracy, metrics.accuracy)
+    return Experiment(
+        config,
+        model,
+        config.name,
+        figures,
+        tested_on="test data" if data.test else "hold-out" if data.holdout else f"{data.cv} folds",
+        evaluation=evaluation,
+        gap=model.training.gap,
+        seconds=round(time.perf_counter() - started, 3),
+        expected=expected_figures(config.expect),
+        unmet=unmet_expectations(figures, config.expect),
+    )
+
+
+def _split(workers: Workers, config: Config) -> tuple[Data, Data]:
+    whole, share = read_all(workers, config.data.train, request_for(config, "required")), config.data.holdout or 0
+    is_test = hold_out(text_hashes(whole.content.joined()), whole.true_labels.ids, share, config.classifier.seed)
+    if is_test.all() or not is_test.any():
+        raise DataError(f"A hold-out of {share:g} leaves one side without rows. Choose another share.")
+    return whole[~is_test], whole[is_test]
+
+
+def _train_and_test(
+    workers: Workers, train_data: Data, test_data: Data, config: Config, with_mistakes: bool
+) -> tuple[TrainingSet, Model, Iterator[Batch[TestedRows]]]:
+    vectorizer, training = load_training_set(workers, train_data, config)
+    if with_mistakes or config.classifier.max_size:  # the test needs the text, or the final vectorizer
+        model = train_model(training, vectorizer, config.classifier)
+        batches = open_test_data(workers, test_data, config, model.vectorizer)
+    else:  # the solver uses one core, so another transforms the test rows meanwhile
+        transformed = workers.in_background(partial(_transform_test_data, workers, test_data, config, vectorizer))
+        model = train_model(training, vectorizer, config.classifier)
+        batches = transformed()
+    return training, model, predict_labelled(workers, batches, model, with_mistakes)
+
+
+def _transform_test_data(
+    workers: Workers, data: Data, config: Config, vectorizer: Vectorizer
+) -> Iterable[Item[LazyBatch[TextsOrRows]]]:
+    batches = open_test_data(workers, data, config, vectorizer)
+    return workers.store(partial(_transform, vectorizer=vectorizer), batches, temporary=True)
+
+
+def _transform(lazy: LazyBatch[TextsOrRows], vectorizer: Vectorizer) -> LazyBatch[TextsOrRows]:
+    return as_lazy(to_rows(lazy(), vectorizer))
+
+
+def _cross_validate(
+    workers: Workers, data: Batch[Texts], config: Config, classes: list[str], with_mistakes: bool
+) -> Iterator[Batch[TestedRows]]:
+    """The vectorizer too is fitted inside each fold."""
+    hashes = text_hashes(data.content.joined())
+    folds = assign_folds(hashes, data.true_labels.ids, config.data.cv or 0, config.classifier.seed)
+    is_tested = folds != ALWAYS_TRAINS
+    if not is_tested.any():
+        raise DataError("No rows can be held out, as no class has two distinct ones. Give more rows, or test data.")
+    if not is_tested.all():
+        note(
+            f"A class's only example stays in training, which leaves {plural(int((~is_tested).sum()), 'row')} untested."
+        )
+    for fold in np.unique(folds[is_tested]):
+        model = train(workers, data[folds != fold], config).model
+        batches = open_test_data(workers, data[folds == fold], config, model.vectorizer)
+        for batch in predict_labelled(workers, batches, model, with_mistakes):
+            yield batch.with_content(replace(batch.content, predictions=batch.content.predictions.widened_to(classes)))
+
+
+def _count_correct(shard: Shard, model: Model) -> int:
+    return int(model.predict_rows(shard.rows).are_correct(Labels(model.classes, shard.labels)).sum())
+
+
+def _compared_with(first: Experiment, other: Experiment) -> Experiment:
+    """With a paired comparison, if both were tested on the same rows."""
+    if _test_rows_key(first) != _test_rows_key(other):
+        return other
+    difference = PairedDifference.of(first.evaluation.is_correct, other.evaluation.is_correct)
+    return replace(other, comparison=DifferenceFromFirst(first.name, difference))
+
+
+def _test_rows_key(experiment: Experiment) -> tuple[object, ...]:
+    data = experiment.config.data
+    split = data.test or (data.train, data.text_column, data.holdout, data.cv, experiment.config.classifier.seed)
+    return split, data.label_column, experiment.figures.test_rows
+
+
+def _save(experiment: Experiment, folder: Path) -> None:
+    experiment.model.save(folder / "model.npz")
+    with atomic_write(folder / "metrics.json") as stream:
+        stream.write(json.dumps(to_json(experiment), indent=2).encode() + b"\n")

@@ -1,0 +1,89 @@
+"""Training a model on labelled text or features."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+from tfidf_cli.artifacts.reader import is_artifact
+from tfidf_cli.data.batch import Batch, LazyBatch
+from tfidf_cli.data.batch_notes import show_notes
+from tfidf_cli.data.label_checks import check_not_unsplit_lists
+from tfidf_cli.errors import SettingError
+from tfidf_cli.features.blocks.protocol import PreparedBatch
+from tfidf_cli.features.fitting import fit_blocks, transform_prepared_batch
+from tfidf_cli.features.vectorizer import Vectorizer
+from tfidf_cli.json_form import FLATTENED, OMITTED, OMITTED_IF_NONE
+from tfidf_cli.models.model import Model
+from tfidf_cli.models.sharding import BatchSummary, shuffle_into_shards
+from tfidf_cli.models.training_set import TrainingSet
+from tfidf_cli.runtime.arrays.matrix import SparseMatrix
+from tfidf_cli.runtime.handles import consume
+from tfidf_cli.runtime.workers import Traffic, Workers
+from tfidf_cli.selection.training import train_model
+from tfidf_cli.settings.config import Config, flag_of
+from tfidf_cli.workflows.inputs import Data, TextsOrRows, open_for_vectorizer, open_texts, read_rows, request_for
+from tfidf_cli.workflows.inspect import ModelDescription, describe_model
+
+
+@dataclass(frozen=True)
+class Trained:
+    model: Model = field(metadata=OMITTED)
+    description: ModelDescription = field(metadata=FLATTENED)
+    cluster: Traffic | None = field(metadata=OMITTED_IF_NONE)
+
+
+def train(workers: Workers, data: Data, config: Config, vectorizer: Vectorizer | None = None) -> Trained:
+    """Fits a vectorizer too, unless one is given or comes with saved features."""
+    settings = config.classifier  # conflicting settings are refused before any reading
+    vectorizer, training = load_training_set(workers, data, config, vectorizer)
+    model = train_model(training, vectorizer, settings)
+    return Trained(model, describe_model(model), workers.traffic())
+
+
+def load_training_set(
+    workers: Workers, data: Data, config: Config, vectorizer: Vectorizer | None = None
+) -> tuple[Vectorizer, TrainingSet]:
+    if vectorizer is None and isinstance(data, Sequence):
+        vectorizer = next((Vectorizer.load(source) for source in data if is_artifact(source)), None)
+    if vectorizer is None:
+        texts = open_texts(workers, data, request_for(config, "required"))
+        vectorizer, prepared = fit_blocks(workers, texts, config.blocks, labelled_only=True)
+        finish = partial(_transform_and_summarize, vectorizer=vectorizer)
+        batches, summaries = workers.store_with_summaries(finish, consume(prepared), "Transforming", temporary=True)
+    else:
+        _check_settings_agree(vectorizer, config)
+        lazy = open_for_vectorizer(workers, data, config.data, vectorizer, "required")
+        read = partial(_read_and_summarize, vectorizer=vectorizer)
+        batches, summaries = workers.store_with_summaries(read, lazy, "Reading", temporary=True)
+        show_notes(summary.notes for summary in summaries)
+        vectorizer = vectorizer.remembering_labels(config.data)
+    training = shuffle_into_shards(workers, batches, summaries, vectorizer.width, config.classifier.seed)
+    if vectorizer.remembered_columns.label_separator is None and not training.labels.multi_label:
+        check_not_unsplit_lists(training.labels.classes)
+    return vectorizer, training
+
+
+def _transform_and_summarize(batch: PreparedBatch, vectorizer: Vectorizer) -> tuple[Batch[SparseMatrix], BatchSummary]:
+    rows = transform_prepared_batch(batch, vectorizer)
+    return rows, BatchSummary.of(rows)
+
+
+def _read_and_summarize(
+    lazy: LazyBatch[TextsOrRows], vectorizer: Vectorizer
+) -> tuple[Batch[SparseMatrix], BatchSummary]:
+    rows = read_rows(lazy, vectorizer, labelled_only=True)
+    return rows, BatchSummary.of(rows)
+
+
+def _check_settings_agree(vectorizer: Vectorizer, config: Config) -> None:
+    """One config may serve every stage, so vectorizer settings are allowed if they are what it was fitted with."""
+    if config.blocks == vectorizer.settings:
+        return
+    for name, value in config.section("vectorizer").items():
+        if name == "blocks" or value not in [getattr(block, name, None) for block in vectorizer.settings]:
+            raise SettingError(
+                f"{flag_of(name)} differs from the setting in {vectorizer.source}, which is already fitted. "
+                "Leave it out, or train from the text without --vectorizer."
+            )

@@ -1,0 +1,157 @@
+"""Searching for the best settings, and training with them."""
+
+from __future__ import annotations
+
+import math
+import time
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from tfidf_cli.data.batch import LazyBatch, as_lazy
+from tfidf_cli.data.batch_notes import BatchNotes, show_notes
+from tfidf_cli.data.label_checks import check_not_unsplit_lists
+from tfidf_cli.data.texts import Texts
+from tfidf_cli.errors import TargetError, no_rows_error
+from tfidf_cli.json_form import FLATTENED, OMITTED
+from tfidf_cli.models.decisions.cutoffs import check_targets
+from tfidf_cli.models.model import Model
+from tfidf_cli.notes import note, warn
+from tfidf_cli.runtime.handles import Gathered, Handle, Pair
+from tfidf_cli.runtime.workers import Workers
+from tfidf_cli.scoring.metrics import Metrics
+from tfidf_cli.selection.tuning.corpus import Corpus, CorpusSummary, gather_corpus
+from tfidf_cli.selection.tuning.recipes import describe_classifier, describe_features
+from tfidf_cli.selection.tuning.search import Search, Trial, choose_metric, held_out_metrics
+from tfidf_cli.selection.tuning.trials import TrialRunner
+from tfidf_cli.settings.config import Config, Values
+from tfidf_cli.workflows.evaluate import Evaluation, evaluate
+from tfidf_cli.workflows.inputs import Data, StoredTexts, open_texts, request_for
+from tfidf_cli.workflows.train import train
+
+MAX_SEARCH_BYTES = 50_000_000  # of text; a larger corpus is searched on a sample
+
+
+@dataclass(frozen=True)
+class LeaderboardEntry:
+    score: float | None
+    features: str
+    model: str
+    settings: dict[str, Values]
+
+    @classmethod
+    def of(cls, trial: Trial) -> LeaderboardEntry:
+        settings = {section: trial.config.section(section) for section in ("vectorizer", "classifier")}
+        return cls(trial.score, describe_features(trial.config), describe_classifier(trial.config), settings)
+
+
+@dataclass(frozen=True)
+class Tuned:
+    model: Model = field(metadata=OMITTED)
+    config: Config = field(metadata=OMITTED)
+    first_fold: Evaluation | None = field(metadata=OMITTED)  # of the winner, if it was asked for
+    metrics: Metrics | None = field(metadata=FLATTENED)  # of the winner on held-out rows
+    metric: str
+    score: float | None
+    scored_on: str
+    rows: int  # that the winner was refitted on
+    vocabulary: int
+    settings: dict[str, Values]
+    leaderboard: list[LeaderboardEntry]
+    seconds: float
+
+
+def tune(
+    workers: Workers,
+    data: Data,
+    config: Config,
+    validation: Data = (),
+    metric: str | None = None,
+    time_budget: float | None = None,
+    with_mistakes: bool = False,
+) -> Tuned:
+    started = time.monotonic()
+    texts, text_bytes = _read_once(workers, data, config)
+    corpus, summary = _search_corpus(workers, texts, text_bytes, validation, config)
+    metric = choose_metric(metric, summary.labels)
+    runner = TrialRunner(workers, corpus, summary, prunes=bool(config.classifier.max_size))
+    search = Search(runner, metric, deadline=math.inf if time_budget is None else started + time_budget)
+    search.run(config)
+
+    best, leaderboard = search.trials[0], [LeaderboardEntry.of(trial) for trial in search.trials]
+    assert search.best_scores is not None
+    metrics = held_out_metrics(search.best_scores, summary.labels, best.config.classifier)
+    scored_on = "the validation data" if validation else f"{runner.folds} of {summary.fold_count} folds"
+    first_fold = None
+    if with_mistakes:
+        task = partial(_evaluate_first_fold, config=best.config, threads=workers.threads_per_task)
+        first_fold = next(workers.map(task, [corpus]))
+    del search, runner, corpus  # frees their counts before the final fit
+
+    model = train(workers, texts, best.config).model
+    return Tuned(
+        model,
+        best.config,
+        first_fold,
+        metrics,
+        metric,
+        best.score,
+        scored_on,
+        rows=model.training.rows,
+        vocabulary=model.vectorizer.width,
+        settings=leaderboard[0].settings,
+        leaderboard=leaderboard,
+        seconds=round(time.monotonic() - started, 3),
+    )
+
+
+def _search_corpus(
+    workers: Workers, texts: StoredTexts, text_bytes: int, validation: Data, config: Config
+) -> tuple[Handle[Corpus], CorpusSummary]:
+    validation_texts = (
+        _read_once(workers, validation, config.updated(weight_column=None))[0] if validation else StoredTexts([])
+    )
+    share = min(MAX_SEARCH_BYTES / max(text_bytes, 1), 1)
+    gather = partial(gather_corpus, sample_share=share, seed=config.classifier.seed)
+    batches = Pair(Gathered(texts.batches), Gathered(validation_texts.batches))
+    (corpus,), (summary,) = workers.store_with_summaries(gather, [batches])
+    for warning in summary.warnings:
+        warn(warning)
+    if share < 1:
+        note(f"Searching on a sample of {summary.training_rows:,} rows. The winner is fitted on all of them.")
+    check_targets(config.classifier, summary.labels)
+    if config.data.label_separator is None and not summary.labels.multi_label:
+        check_not_unsplit_lists(summary.labels.classes)
+    return corpus, summary
+
+
+@dataclass(frozen=True)
+class _BatchSize:
+    rows: int
+    text_bytes: int
+    notes: BatchNotes
+
+
+def _read_once(workers: Workers, data: Data, config: Config) -> tuple[StoredTexts, int]:
+    """Leave the labelled rows with the workers, for both the search and the final fit. Also gives their bytes."""
+    batches = open_texts(workers, data, request_for(config, "required"))
+    stored, sizes = workers.store_with_summaries(_read_batch, batches, "Reading")
+    show_notes(size.notes for size in sizes)
+    if not sum(size.rows for size in sizes):
+        raise no_rows_error(labelled=True)
+    return StoredTexts(stored), sum(size.text_bytes for size in sizes)
+
+
+def _read_batch(lazy: LazyBatch[Texts]) -> tuple[LazyBatch[Texts], _BatchSize]:
+    batch = lazy().labelled_rows()
+    size = _BatchSize(len(batch), int(batch.content.row_bytes().sum()), batch.notes)
+    return as_lazy(replace(batch, notes=BatchNotes())), size
+
+
+def _evaluate_first_fold(corpus: Corpus, config: Config, threads: int) -> Evaluation:
+    workers, is_test = Workers(threads), corpus.folds == 0
+    try:
+        model = train(workers, corpus.batch[~is_test], config).model
+    except TargetError:  # with fewer rows, less can be promised
+        without_targets = config.updated(target_accuracy=None, target_precision=None, target_recall=None)
+        model = train(workers, corpus.batch[~is_test], without_targets).model
+    return evaluate(workers, corpus.batch[is_test], config, model, with_mistakes=True)
