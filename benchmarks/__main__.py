@@ -9,11 +9,12 @@ from benchmarks.corpora import WORK, Corpora
 from benchmarks.timing import measure, tfidf
 
 SUITES = ("headline", "reading", "commands", "peers", "accuracy", "scale", "cores", "cluster")
+ON_REQUEST = ("regression",)
 
 
 def main(folder, *suites):
-    if unknown := set(suites) - set(SUITES):
-        sys.exit(f"There is no suite {', '.join(unknown)}. Choose from {', '.join(SUITES)}.")
+    if unknown := set(suites) - {*SUITES, *ON_REQUEST}:
+        sys.exit(f"There is no suite {', '.join(unknown)}. Choose from {', '.join(SUITES + ON_REQUEST)}.")
     corpora = Corpora(folder)
     compileall.compile_dir(tfidf_cli.__path__[0], quiet=1)
     measure(tfidf("train", corpora.train("demo"), "-o", WORK / "model.npz"), runs=1)  # compiles the kernels

@@ -15,6 +15,7 @@ RUNS = [
     ("imdb", "1-3-grams", TRIGRAMS),
     ("20news", "unigrams", {"min_df": 2}),
 ]
+TEXT = "Oil prices climb"
 MODEL, PIPELINE, CONFIG = WORK / "model.npz", WORK / "pipeline.joblib", WORK / "config.yaml"
 
 
@@ -67,14 +68,18 @@ def run(corpora):
     yield f"The first run compiles for {first.seconds - second.seconds:.1f} s.\n"
 
 
-def _predictions(corpora):
-    train, lines, text = corpora.train("ag_news"), WORK / "lines.txt", "Oil prices climb"
+def million_lines(corpora):
     titles = [" ".join(text.split()[:12]) + "\n" for text, _ in rows_of(corpora.test("ag_news"))]
-    lines.write_text("".join(itertools.islice(itertools.cycle(titles), 1_000_000)))
+    (WORK / "lines.txt").write_text("".join(itertools.islice(itertools.cycle(titles), 1_000_000)))
+    return WORK / "lines.txt"
+
+
+def _predictions(corpora):
+    train, lines = corpora.train("ag_news"), million_lines(corpora)
 
     def one_text(kind):
-        ours = measure(tfidf("predict", "--text", text, "--model", MODEL), runs=9)
-        return row(f"`predict --text`, {kind} model", ours, scikit_learn("predict-text", text, PIPELINE))
+        ours = measure(tfidf("predict", "--text", TEXT, "--model", MODEL), runs=9)
+        return row(f"`predict --text`, {kind} model", ours, scikit_learn("predict-text", TEXT, PIPELINE))
 
     once(tfidf("train", train, "-o", MODEL))
     once(peer("with_sklearn", "train", train, PIPELINE))

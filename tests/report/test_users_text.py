@@ -6,8 +6,8 @@ from helpers import COMMAND, posix_only, read_csv, write_csv
 
 
 def test_users_text_stays_text_in_a_spreadsheet(tfidf, model):
-    texts = ["=1+1", "@SUM(A1)", "-1", "café", "http://example.com", "{=1+1}"]
-    write_csv("new.csv", texts, [""] * 6, id=["000149"] * 6)
+    texts = ["=1+1", "@SUM(A1)", "-1", "café", "http://example.com", "{=1+1}", "<r><t>markup</t></r>", "<r>&</r>"]
+    write_csv("new.csv", texts, [""] * len(texts), id=["000149"] * len(texts))
     common = ["predict", "new.csv", "--model", model, "--keep", "text", "--probability-of", "World"]
     for output in (["out.xlsx"], ["out.csv"], ["raw.csv", "--verbatim"]):
         tfidf(*common, "-o", *output)

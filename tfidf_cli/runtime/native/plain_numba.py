@@ -10,24 +10,20 @@ import numpy as np
 from numba.extending import register_jitable
 
 from tfidf_cli.runtime.native import instructions
-from tfidf_cli.runtime.native.numba_types import ARITHMETIC, named_tuple_class
+from tfidf_cli.runtime.native.numba_types import ARITHMETIC, named_tuple_class, numba_type
 from tfidf_cli.runtime.native.signatures import HELPERS, ArrayType, Kernel, ParameterType, RecordType, parameter_types
 
 _registered: set[Kernel] = set()
 
 
 def jit(function: Kernel) -> Kernel:
-    """A function that takes the kernel's arguments and runs it under numba."""
+    """A function that takes the kernel's arguments and runs it under numba. One thread at a time may call this."""
     _register_helpers()
     types = parameter_types(function)
-    compiled = None
+    compiled = _compile(function, tuple(map(numba_type, types)))
 
     def call(*arguments: object) -> object:
-        nonlocal compiled
-        converted = tuple(_convert(argument, kind) for argument, kind in zip(arguments, types, strict=True))
-        if compiled is None:
-            compiled = _compile(function, tuple(map(numba.typeof, converted)))
-        return compiled(*converted)
+        return compiled(*(_convert(argument, kind) for argument, kind in zip(arguments, types, strict=True)))
 
     return call
 
