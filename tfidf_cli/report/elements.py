@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+SHOWN_ROWS = 10  # of a list that may be long
+
 
 @dataclass(frozen=True)
 class Table:

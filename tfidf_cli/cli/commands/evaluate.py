@@ -26,7 +26,7 @@ def evaluate(
 ) -> Output:
     """Score a model on labelled text or features."""
     from tfidf_cli.models.model import Model
-    from tfidf_cli.report import summaries
+    from tfidf_cli.report.evaluation import scores
     from tfidf_cli.workflows.evaluate import evaluate
 
     loaded = Model.load(model).with_abstention(min_confidence, abstain_label)
@@ -35,4 +35,4 @@ def evaluate(
         from tfidf_cli.report.page import Section, write_page
 
         write_page(html, [Section(model, loaded, evaluation)])
-    return Output(evaluation, summaries.evaluation(evaluation.metrics))
+    return Output(evaluation, scores(evaluation.metrics))

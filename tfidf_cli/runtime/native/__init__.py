@@ -62,8 +62,8 @@ def _backend() -> Backend:
             return LinkedKernels(load_or_compile()).bind
         except Exception as error:  # whatever went wrong, plain numba may still work
             warn(
-                f"The quick-starting kernels cannot be used ({error}), so plain numba runs them. It gives the same "
-                "results more slowly. Set TFIDF_KERNELS=numba to skip this attempt."
+                f"The quick-starting kernels cannot be used ({error}), so plain numba runs them. That is slower, "
+                "and results may differ in their last digits. Set TFIDF_KERNELS=numba to skip this attempt."
             )
     from tfidf_cli.runtime.native.plain_numba import jit
 

@@ -18,7 +18,7 @@ from tfidf_cli.runtime.kernels.text import ALONE, GAP, MARK, SPACELESS, WORD
 Rule = Literal["sklearn", "words", "all", "spaces", "characters"]
 
 ASCII_CHARACTERS = 128
-SPACELESS_SCRIPTS = re.compile(
+SPACELESS_SCRIPTS = (  # a pattern; it is slow to compile, so that waits for the first character outside ASCII
     "[\u0e00-\u0eff"  # Thai, Lao
     "\u1000-\u109f\ua9e0-\ua9ff\uaa60-\uaa7f"  # Myanmar
     "\u1780-\u17ff"  # Khmer
@@ -56,8 +56,10 @@ def _kind_in_sklearn(character: str) -> int:
 def _kind_in_words(character: str) -> int:
     if is_mark(character):
         return MARK
-    is_spaceless = SPACELESS_SCRIPTS.match(character) and _is_word_character(character) and not character.isdecimal()
-    return SPACELESS if is_spaceless else _kind_in_sklearn(character)
+    is_in_spaceless_script = not character.isascii() and re.match(SPACELESS_SCRIPTS, character)
+    if is_in_spaceless_script and _is_word_character(character) and not character.isdecimal():
+        return SPACELESS
+    return _kind_in_sklearn(character)
 
 
 def _kind_in_all(character: str) -> int:
