@@ -75,7 +75,11 @@ def measure(command, environment=None, runs=3, patience=5):
 
 def in_turns(commands, runs):
     """For commands whose times are close: a slow spell of the machine then falls on all of them."""
-    return [typical(own) for own in zip(*([once(command) for command in commands] for _ in range(runs)), strict=True)]
+    results = [[] for _ in commands]
+    for run in range(runs):
+        for number in range(len(commands))[:: -1 if run % 2 else 1]:  # neither always follows the other's disk writes
+            results[number].append(once(commands[number]))
+    return list(map(typical, results))
 
 
 def typical(runs):

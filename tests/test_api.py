@@ -27,3 +27,12 @@ def test_the_python_stages_agree_with_the_commands(tfidf, model):
             tfidf_cli.load(model).predict(mistake)
     with pytest.raises(tfidf_cli.TfidfError, match="Did you mean 'min_df'"):
         tfidf_cli.train(TRAIN, mindf=2)
+
+
+def test_features_in_memory_pass_from_stage_to_stage():
+    features = tfidf_cli.transform(TRAIN, vectorizer=tfidf_cli.fit_vectorizer(TRAIN))
+    model = tfidf_cli.train(features, C=1)
+    assert tfidf_cli.predict(features, model=model) == tfidf_cli.predict(TRAIN, model=tfidf_cli.train(TRAIN, C=1))
+    assert tfidf_cli.evaluate(features, model=model) == tfidf_cli.evaluate(TRAIN, model=model)
+    with pytest.raises(tfidf_cli.TfidfError, match="do not come from"):
+        tfidf_cli.predict(features, model=tfidf_cli.train(TRAIN, min_df=2))

@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from tfidf_cli.artifacts.reader import open_artifact
-from tfidf_cli.data.batch import Batch
+from tfidf_cli.data.batch import Batch, as_lazy
 from tfidf_cli.data.labels import Labels
 from tfidf_cli.data.table import Column, cell_text
 from tfidf_cli.data.texts import Texts, TextsLike
@@ -25,12 +25,13 @@ from tfidf_cli.files import StrPath
 from tfidf_cli.json_form import JsonObject, to_json
 from tfidf_cli.models.model import Answers, Model, join_answers
 from tfidf_cli.phrases import quoted_list
+from tfidf_cli.runtime.handles import InMemory
 from tfidf_cli.runtime.workers import Workers, start_workers
 from tfidf_cli.scoring.predictions import Predictions
 from tfidf_cli.settings import values
 from tfidf_cli.settings.config import SECTION_KEYS, Config
 from tfidf_cli.settings.schema import DataSettings
-from tfidf_cli.workflows.inputs import Data
+from tfidf_cli.workflows.inputs import Data, StoredBatches
 
 Sources = StrPath | Sequence[StrPath]
 LabelsLike = Iterable[object]  # a label for each text or, for multi-label data, a list of them
@@ -75,7 +76,7 @@ def transform(
 
 
 def train(
-    data: Sources | None = None,
+    data: Sources | Features | None = None,
     *,
     texts: TextsLike | None = None,
     labels: LabelsLike | None = None,
@@ -84,10 +85,12 @@ def train(
 ) -> Model:
     """Train a classifier on labelled `data`, or on `texts` and `labels`.
 
-    A vectorizer is fitted too, unless one is given or `data` is a features file, which carries its own.
+    A vectorizer is fitted too, unless one is given or `data` is features, which carry their own.
     """
     from tfidf_cli.workflows.train import train
 
+    if vectorizer is None and isinstance(data, Features):
+        vectorizer = data.vectorizer
     fitted = None if vectorizer is None else _as_vectorizer(vectorizer)
     with _start_job(data, texts, labels, settings, "train", fitted) as job:
         return train(*job, fitted).model
@@ -116,7 +119,7 @@ def tune(
 
 
 def evaluate(
-    data: Sources | None = None,
+    data: Sources | Features | None = None,
     *,
     model: Model | StrPath,
     texts: TextsLike | None = None,
@@ -132,7 +135,11 @@ def evaluate(
 
 
 def predict(
-    data: Sources | None = None, *, model: Model | StrPath, texts: TextsLike | None = None, **settings: object
+    data: Sources | Features | None = None,
+    *,
+    model: Model | StrPath,
+    texts: TextsLike | None = None,
+    **settings: object,
 ) -> Answers:
     """Label `data` or `texts`. Returns a label for each row or, from a multi-label model, a list of labels."""
     from tfidf_cli.workflows.predict import predict
@@ -156,7 +163,7 @@ class _Job(NamedTuple):
 
 @contextmanager
 def _start_job(
-    data: Sources | None,
+    data: Sources | Features | None,
     texts: TextsLike | None,
     labels: LabelsLike | None,
     settings: dict[str, Any],
@@ -174,12 +181,20 @@ def _start_job(
         source = _as_batch(
             Texts.of(texts, columns_read_by(fitted.settings if fitted else config.blocks)), labels, config
         )
+    elif isinstance(data, Features):
+        source = _stored_features(data, fitted)
     elif data is not None:
         source = values.texts(data)
     else:
         source = getattr(config.data, split) if split else ()
     with start_workers(jobs, memory_limit and values.byte_size(memory_limit), scheduler) as workers:
         yield _Job(workers, source, config)
+
+
+def _stored_features(features: Features, fitted: Vectorizer | None) -> StoredBatches:
+    if fitted is None or fitted.fingerprint != features.vectorizer.fingerprint:
+        raise DataError("These features do not come from this call's vectorizer. Give the text instead.")
+    return StoredBatches([InMemory(as_lazy(batch)) for batch in features.batches])
 
 
 def _read_config(path: StrPath | None) -> Config:
@@ -221,4 +236,6 @@ def _as_vectorizer(given: Vectorizer | StrPath) -> Vectorizer:
 
 
 def _as_model(given: Model | StrPath) -> Model:
+    if isinstance(given, Vectorizer | Features):
+        raise SettingError(f"model= needs a model, not {given!r}. Make one with `tfidf_cli.train`.")
     return given if isinstance(given, Model) else Model.load(given)

@@ -24,5 +24,6 @@ def suggest(name: str, valid: Iterable[str]) -> str:
     from difflib import get_close_matches
 
     choices = list(valid)
-    nearest = get_close_matches(name, choices, n=1)
+    longer = [choice for choice in choices if choice.startswith(f"{name}_")]
+    nearest = longer or get_close_matches(name, choices, n=1)
     return f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from {quoted_list(choices, limit=30)}."

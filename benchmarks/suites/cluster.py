@@ -1,4 +1,4 @@
-"""Rounds and traffic of training on a cluster. The workers share this machine, so times would say nothing."""
+"""Passes and traffic of training on a cluster. The workers share this machine, so times would say nothing."""
 
 import distributed
 
@@ -29,5 +29,5 @@ def run(corpora):
             traffic, ratio = report["cluster"]["bytes_exchanged"] / 1e6, objective(MODEL, FEATURES) / local
             sizes = [f"{made['rows']:,}", f"{terms:,}", workers, shard_count(made["entries"], workers)]
             rows.append([*sizes, report["passes"], f"{traffic:,.0f} MB", f"{ratio:.5f}"])
-    headings = ["Documents", "Terms", "Workers", "Shards", "Rounds", "Exchanged", "Objective / local"]
+    headings = ["Documents", "Terms", "Workers", "Shards", "Passes", "Exchanged", "Objective / local"]
     yield table("Training on a cluster", headings, rows)

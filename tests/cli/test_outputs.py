@@ -2,6 +2,7 @@ import os
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 from helpers import COMMAND, TRAIN, news, posix_only, process, write_csv
@@ -45,6 +46,20 @@ def test_an_output_never_replaces_an_input(tfidf):
     write_csv("data.csv", *news())
     assert "would overwrite" in tfidf("train", "data.csv", "-o", "./data.csv", status=2).err
     assert news("data.csv") == news()
+
+
+def test_an_output_never_replaces_a_file_that_a_config_names(tfidf):
+    write_csv("data.csv", *news())
+    Path("stop.txt").write_text("the\n")
+    Path("c.yaml").write_text("data: {train: data.csv, cv: 2}\nvectorizer: {blocks: [{stop_words: stop.txt}]}\n")
+    for name in ("data.csv", "stop.txt"):
+        assert "would overwrite" in tfidf("run", "c.yaml", "--html", name, status=2).err
+        assert "would overwrite" in tfidf("train", "--config", "c.yaml", "-o", name, status=2).err
+    assert (news("data.csv"), Path("stop.txt").read_text()) == (news(), "the\n")
+
+
+def test_a_long_flag_with_one_dash_is_not_taken_for_a_file_name(tfidf):
+    assert "two dashes: --output" in tfidf("train", TRAIN, "-output=m.npz", status=2).err
 
 
 @posix_only

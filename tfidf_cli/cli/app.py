@@ -45,7 +45,7 @@ class LazyGroup(TyperGroup):
             commands = filter(None, (self.get_command(ctx, name) for name in names))
             with formatter.section(heading):
                 formatter.write_dl(
-                    [(f"{own.name:{longest}}", own.get_short_help_str(formatter.width)) for own in commands]
+                    [(f"{command.name:{longest}}", command.get_short_help_str(formatter.width)) for command in commands]
                 )
 
     def format_epilog(self, ctx: Context, formatter: HelpFormatter) -> None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import inspect
-import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -12,10 +11,10 @@ import typer
 
 from tfidf_cli.cli import console
 from tfidf_cli.cli.hints import check_data_arguments
-from tfidf_cli.cli.options import INPUT_PARAMETERS, OUTPUT_PARAMETERS, parse_limits, parsed_by
+from tfidf_cli.cli.options import parse_limits, parsed_by
+from tfidf_cli.cli.overwriting import check_outputs
 from tfidf_cli.cli.setting_flags import config_from_flags, flag_parameter, setting_parameter
 from tfidf_cli.cli.typer_command import TfidfCommand
-from tfidf_cli.errors import SettingError
 from tfidf_cli.report.elements import Element
 from tfidf_cli.scoring.gates import Limits, failed_gates
 from tfidf_cli.settings import values
@@ -64,11 +63,11 @@ def command(
     """
 
     def decorate(function: Callable[..., Output | None]) -> TfidfCommand:
-        _, *own = inspect.signature(function, eval_str=True).parameters.values()
-        parameters = [*own, *map(setting_parameter, settings), *_running_parameters(config, gates, cluster)]
+        _, *declared = inspect.signature(function, eval_str=True).parameters.values()
+        parameters = [*declared, *map(setting_parameter, settings), *_running_parameters(config, gates, cluster)]
 
         def run(**flags: Any) -> int:
-            return _run(function, [parameter.name for parameter in own], settings, flags)
+            return _run(function, [parameter.name for parameter in declared], settings, flags)
 
         # typer reads the flags from these two.
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
@@ -107,20 +106,20 @@ def _running_parameters(config: bool, gates: bool, cluster: bool) -> list[inspec
 
 
 def _run(
-    function: Callable[..., Output | None], own: Sequence[str], settings: Sequence[str], flags: Mapping[str, Any]
+    function: Callable[..., Output | None], declared: Sequence[str], settings: Sequence[str], flags: Mapping[str, Any]
 ) -> int:
     fail_under = parse_limits("--fail-under", flags.get("fail_under"))
     fail_over = parse_limits("--fail-over", flags.get("fail_over"))
     config = config_from_flags(flags.get("config"), {name: flags[name] for name in settings})
     check_data_arguments(flags.get("data") or ())
-    _check_outputs(flags, config, may_use_stdout=function.__name__ == "predict")
+    check_outputs(flags, [config], may_use_stdout=function.__name__ == "predict")
     from tfidf_cli.runtime.workers import start_workers
 
     with (
         console.showing_notes(flags["quiet"]),
         start_workers(flags["jobs"], flags["memory_limit"], flags.get("scheduler")) as workers,
     ):
-        output = function(Context(config, workers, flags["as_json"]), **{name: flags[name] for name in own})
+        output = function(Context(config, workers, flags["as_json"]), **{name: flags[name] for name in declared})
     if output is None:
         return 0
     if flags["as_json"]:
@@ -131,23 +130,6 @@ def _run(
     for failure in failures:
         console.print_message(f"failed: {failure}")
     return 1 if failures else 0
-
-
-def _check_outputs(flags: Mapping[str, Any], config: Config, may_use_stdout: bool) -> None:
-    """No output may replace an input, or another output."""
-    inputs = [path for name in INPUT_PARAMETERS for path in values.texts(flags.get(name) or ())]
-    taken = set(map(os.path.realpath, [*inputs, *config.data.train, *config.data.test]))
-    for name in OUTPUT_PARAMETERS:
-        path, flag = flags.get(name), "--" + name.replace("_", "-")
-        if not path or path == os.devnull or (path == "-" and may_use_stdout):
-            continue
-        if path == "-":
-            raise SettingError(f"{flag} needs a file name, as stdout carries this command's result.")
-        if os.path.isdir(path):
-            raise SettingError(f"{flag} {path} is a folder. Give the name of a file.")
-        if os.path.realpath(path) in taken:
-            raise SettingError(f"{flag} {path} would overwrite another file of this command. Choose another name.")
-        taken.add(os.path.realpath(path))
 
 
 def _failed_gates(output: Output, fail_under: Limits, fail_over: Limits) -> list[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import shlex
 from collections.abc import Sequence
+from itertools import pairwise
 
 from tfidf_cli.cli.commands import COMMAND_NAMES
 from tfidf_cli.errors import SettingError
@@ -42,6 +43,17 @@ def unknown_command(arguments: Sequence[str]) -> str:
 def unexpected_arguments(arguments: Sequence[str], takes_text: bool) -> str:
     hint = " Give a model with --model, and a text with --text." if takes_text else ""
     return f"This command has no place for {quoted_list(arguments)}.{hint}"
+
+
+def mistyped_flag(arguments: Sequence[str], flags: Sequence[str]) -> str | None:
+    """Catches `-output x`, which would be read as `-o utput`, and `-m` where a command has no such flag."""
+    for previous, argument in pairwise(["", *arguments]):
+        name = argument.partition("=")[0]
+        if previous not in ("--text", "--") and name.startswith("-") and f"-{name}" in flags:
+            return f"There is no option {name}. Write it with two dashes: -{name}."
+        if name in ("-m", "--model") and name not in flags:
+            return f"This command has no option {name}. If it reads a model, give the file without a flag."
+    return None
 
 
 def check_data_arguments(sources: Sequence[str]) -> None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from typer.core import TyperCommand
 
-from tfidf_cli.cli.hints import unexpected_arguments
+from tfidf_cli.cli.hints import mistyped_flag, unexpected_arguments
 from tfidf_cli.cli.setting_flags import with_bare_values
 
 if TYPE_CHECKING:
@@ -29,6 +29,8 @@ class TfidfCommand(TyperCommand):
         return dict(sorted(groups.items(), key=lambda group: group[0] not in ("Arguments", "Options")))
 
     def parse_args(self, ctx: Context, args: list[str]) -> list[str]:
+        if not ctx.resilient_parsing and (slip := mistyped_flag(args, [flag for p in self.params for flag in p.opts])):
+            ctx.fail(slip)
         ctx.allow_extra_args = True  # so that they are refused here, with a hint
         extra = super().parse_args(ctx, with_bare_values(args, {param.name for param in self.params}))
         if extra and not ctx.resilient_parsing:
@@ -37,7 +39,10 @@ class TfidfCommand(TyperCommand):
 
     def collect_usage_pieces(self, ctx: Context) -> list[str]:
         arguments = [param for param in self.params if param.param_type_name == "argument"]
-        return ["[OPTIONS]", *(own.metavar or "" if own.required else f"[{own.metavar}]" for own in arguments)]
+        return [
+            "[OPTIONS]",
+            *(argument.metavar or "" if argument.required else f"[{argument.metavar}]" for argument in arguments),
+        ]
 
     def format_options(self, ctx: Context, formatter: HelpFormatter) -> None:
         write_examples(formatter, (self.epilog or "").splitlines())  # first, as the list of flags is long

@@ -14,6 +14,7 @@ import numpy as np
 from tfidf_cli.data.batch_notes import BatchNotes, NoteCollector
 from tfidf_cli.data.labels import Labels
 from tfidf_cli.data.texts import Texts, concatenate_columns
+from tfidf_cli.errors import DataError
 from tfidf_cli.runtime.array_types import Floats, Selection
 from tfidf_cli.runtime.arrays.strings import Strings
 from tfidf_cli.settings.schema import DataSettings
@@ -55,7 +56,8 @@ class Batch(Generic[T_co]):
     @property
     def true_labels(self) -> Labels:
         """The labels of a batch that was read with labels required."""
-        assert self.labels is not None
+        if self.labels is None:
+            raise DataError("The data has no labels. Give them along with the texts.")
         return self.labels
 
     @property

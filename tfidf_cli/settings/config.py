@@ -12,6 +12,7 @@ from tfidf_cli.phrases import suggest
 from tfidf_cli.settings.blocks import BLOCK_SETTINGS, DEFAULT_KIND, BlockSettings
 from tfidf_cli.settings.declaration import Setting, settings_of
 from tfidf_cli.settings.schema import ClassifierSettings, DataSettings, Expectations
+from tfidf_cli.settings.values import WordsFromFile
 
 Values = dict[str, Any]  # parsed values, by the name of their setting
 
@@ -52,6 +53,13 @@ class Config:
     def without(self, section: str) -> Config:
         kept = {name: value for name, value in self.given.items() if name not in SECTION_KEYS[section]}
         return Config(kept, self.name)
+
+    @property
+    def input_paths(self) -> list[str]:
+        """The data and the stop lists that it names."""
+        stop_lists = [level.get("stop_words") for level in (self.given, *(self.given.get("blocks") or ()))]
+        stop_files = [words.path for words in stop_lists if isinstance(words, WordsFromFile)]
+        return [*self.data.train, *self.data.test, *stop_files]
 
     @property
     def data(self) -> DataSettings:

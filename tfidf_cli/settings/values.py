@@ -117,15 +117,23 @@ def token_pattern(value: object) -> str:
     return text(value)
 
 
+class WordsFromFile(tuple[str, ...]):
+    """They remember their file, so that no output overwrites it."""
+
+    path: str
+
+
 def stop_words(value: object) -> tuple[str, ...]:
     """The words themselves, so that a saved vectorizer depends on no other file."""
     if isinstance(value, list | tuple | set | frozenset):
         return tuple(sorted(set(map(text, value))))
     path = ENGLISH_STOP_WORDS if value == "english" else Path(text(value))
     try:
-        return stop_words(path.read_text("utf-8-sig").split())
+        words = WordsFromFile(stop_words(path.read_text("utf-8-sig").split()))
     except (OSError, UnicodeError):
         raise ValueError("it must be 'english' or a readable UTF-8 file with one word on each line") from None
+    words.path = str(path)
+    return words
 
 
 def language(value: object) -> str:

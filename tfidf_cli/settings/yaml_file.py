@@ -17,6 +17,7 @@ from tfidf_cli.errors import SettingError
 from tfidf_cli.files import StrPath, atomic_write
 from tfidf_cli.phrases import suggest
 from tfidf_cli.settings.config import SECTION_KEYS, Config, parse_setting
+from tfidf_cli.settings.values import WordsFromFile
 
 MAX_BYTES, MAX_DEPTH, MAX_VALUES = 1_000_000, 20, 100_000
 DATA_EXTENSIONS = (".csv", ".tsv", ".jsonl", ".ndjson", ".parquet", ".arrow", ".xlsx", ".npz", ".gz")
@@ -93,7 +94,8 @@ def write_config(config: Config, path: StrPath) -> None:
     yaml, text = YAML(typ="safe", pure=True), io.StringIO()
     yaml.default_flow_style, yaml.width = False, 1000
     yaml.indent(sequence=4, offset=2)
-    yaml.representer.add_representer(tuple, _short_list)
+    for kind in (tuple, WordsFromFile):
+        yaml.representer.add_representer(kind, _short_list)
     yaml.representer.sort_base_mapping_type_on_output = False
     yaml.representer.ignore_aliases = lambda value: True
     yaml.dump(sections, text)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import cast
+from typing import Any, cast
 
 from tfidf_cli.artifacts.reader import Artifact, is_artifact, open_artifact
 from tfidf_cli.data.batch import Batch, LazyBatch, as_lazy, concatenate, read_batch, split_into_batches
@@ -24,13 +24,13 @@ from tfidf_cli.settings.schema import DataSettings
 
 
 @dataclass(frozen=True)
-class StoredTexts:
+class StoredBatches:
     """Batches that the workers have read already."""
 
-    batches: list[Handle[LazyBatch[Texts]]]
+    batches: list[Handle[LazyBatch[Any]]]  # of texts or, for a job with a fitted vectorizer, of its features
 
 
-Data = Sequence[str] | Batch[Texts] | StoredTexts  # data arguments, texts in memory, or texts with the workers
+Data = Sequence[str] | Batch[Texts] | StoredBatches  # data arguments, texts in memory, or texts with the workers
 TextsOrRows = Texts | SparseMatrix
 
 
@@ -41,7 +41,7 @@ def request_for(config: Config, labels: LabelUse) -> ReadRequest:
 
 def open_texts(workers: Workers, data: Data, request: ReadRequest) -> Iterable[Item[LazyBatch[Texts]]]:
     """For a job that needs the text itself. Saved features are refused."""
-    if isinstance(data, StoredTexts):
+    if isinstance(data, StoredBatches):
         return data.batches
     if isinstance(data, Batch):
         if request.labels == "required" and data.labels is None:

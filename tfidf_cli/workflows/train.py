@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from tfidf_cli.artifacts.reader import is_artifact
+from tfidf_cli.artifacts.reader import is_artifact, open_artifact
 from tfidf_cli.data.batch import Batch, LazyBatch
 from tfidf_cli.data.batch_notes import show_notes
 from tfidf_cli.data.label_checks import check_not_unsplit_lists
@@ -46,7 +46,7 @@ def load_training_set(
     workers: Workers, data: Data, config: Config, vectorizer: Vectorizer | None = None
 ) -> tuple[Vectorizer, TrainingSet]:
     if vectorizer is None and isinstance(data, Sequence):
-        vectorizer = next((Vectorizer.load(source) for source in data if is_artifact(source)), None)
+        vectorizer = next((_vectorizer_of_features(source) for source in data if is_artifact(source)), None)
     if vectorizer is None:
         texts = open_texts(workers, data, request_for(config, "required"))
         vectorizer, prepared = fit_blocks(workers, texts, config.blocks, labelled_only=True)
@@ -63,6 +63,11 @@ def load_training_set(
     if vectorizer.remembered_columns.label_separator is None and not training.labels.multi_label:
         check_not_unsplit_lists(training.labels.classes)
     return vectorizer, training
+
+
+def _vectorizer_of_features(path: str) -> Vectorizer:
+    with open_artifact(path, "features") as artifact:
+        return Vectorizer.read(artifact)
 
 
 def _transform_and_summarize(batch: PreparedBatch, vectorizer: Vectorizer) -> tuple[Batch[SparseMatrix], BatchSummary]:

@@ -25,7 +25,7 @@ from tfidf_cli.selection.tuning.search import Search, Trial, choose_metric, held
 from tfidf_cli.selection.tuning.trials import TrialRunner
 from tfidf_cli.settings.config import Config, Values
 from tfidf_cli.workflows.evaluate import Evaluation, evaluate
-from tfidf_cli.workflows.inputs import Data, StoredTexts, open_texts, request_for
+from tfidf_cli.workflows.inputs import Data, StoredBatches, open_texts, request_for
 from tfidf_cli.workflows.train import train
 
 MAX_SEARCH_BYTES = 50_000_000  # of text; a larger corpus is searched on a sample
@@ -105,10 +105,10 @@ def tune(
 
 
 def _search_corpus(
-    workers: Workers, texts: StoredTexts, text_bytes: int, validation: Data, config: Config
+    workers: Workers, texts: StoredBatches, text_bytes: int, validation: Data, config: Config
 ) -> tuple[Handle[Corpus], CorpusSummary]:
     validation_texts = (
-        _read_once(workers, validation, config.updated(weight_column=None))[0] if validation else StoredTexts([])
+        _read_once(workers, validation, config.updated(weight_column=None))[0] if validation else StoredBatches([])
     )
     share = min(MAX_SEARCH_BYTES / max(text_bytes, 1), 1)
     gather = partial(gather_corpus, sample_share=share, seed=config.classifier.seed)
@@ -131,14 +131,14 @@ class _BatchSize:
     notes: BatchNotes
 
 
-def _read_once(workers: Workers, data: Data, config: Config) -> tuple[StoredTexts, int]:
+def _read_once(workers: Workers, data: Data, config: Config) -> tuple[StoredBatches, int]:
     """Leave the labelled rows with the workers, for both the search and the final fit. Also gives their bytes."""
     batches = open_texts(workers, data, request_for(config, "required"))
     stored, sizes = workers.store_with_summaries(_read_batch, batches, "Reading")
     show_notes(size.notes for size in sizes)
     if not sum(size.rows for size in sizes):
         raise no_rows_error(labelled=True)
-    return StoredTexts(stored), sum(size.text_bytes for size in sizes)
+    return StoredBatches(stored), sum(size.text_bytes for size in sizes)
 
 
 def _read_batch(lazy: LazyBatch[Texts]) -> tuple[LazyBatch[Texts], _BatchSize]:

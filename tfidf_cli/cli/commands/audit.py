@@ -36,7 +36,10 @@ def audit(
 
     formats = {path: output_format(path) or "csv" for path in (output, findings) if path}
     result = audit(context.workers, context.training_data(data), context.test_data(test), context.config, top)
-    for path, batches in ((output, [result.suspect_records]), (findings, (own.records() for own in result.findings))):
+    for path, batches in (
+        (output, [result.suspect_records]),
+        (findings, (finding.records() for finding in result.findings)),
+    ):
         if path:
             with atomic_write(path) as stream:
                 write_records(stream, batches, formats[path])

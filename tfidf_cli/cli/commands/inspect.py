@@ -23,7 +23,7 @@ def inspect(
     result = inspect(artifact, with_terms=terms)
     if result.terms is None or context.as_json:
         return Output(result, summaries.inspection(result))
-    lines = [one_line(own.term).replace("\t", r"\t") + f"\t{own.idf!r}\n" for own in result.terms]
+    lines = [one_line(entry.term).replace("\t", r"\t") + f"\t{entry.idf!r}\n" for entry in result.terms]
     with console.standard_output() as stream:
         stream.write("".join(lines).encode())
     return Output(result, [])

@@ -1,3 +1,4 @@
+import sys
 from typing import Annotated
 
 import typer
@@ -69,7 +70,9 @@ def predict(
     from tfidf_cli.report.answers import AnswerLayout
     from tfidf_cli.workflows.predict import batch_of_texts, predict
 
-    if bool(data) == bool(text):
+    if data and text:
+        raise SettingError('Give either --text or data, not both. Put a text of several words in quotes: --text "..."')
+    if not data and not text:
         raise SettingError("Give either --text or data: a file, a folder, or - for lines on standard input.")
     kept, labels = tuple(keep or ()), tuple(probability_of or ())
     format = _choose_format(format or ("jsonl" if context.as_json else None), output, adds_columns=bool(kept or labels))
@@ -96,6 +99,6 @@ def _choose_format(requested: str | None, output: str | None, adds_columns: bool
     format = requested or output_format(output or "") or ("csv" if adds_columns else "labels")
     if format == "labels" and adds_columns:
         raise SettingError(f"--keep and --probability-of add columns. Choose --format {', '.join(OUTPUT_FORMATS)}.")
-    if format == "xlsx" and not output:
+    if format == "xlsx" and (not output or (output == "-" and sys.stdout.isatty())):
         raise SettingError("A workbook needs a file. Pass -o scored.xlsx.")
     return format

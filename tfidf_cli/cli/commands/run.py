@@ -4,6 +4,7 @@ import typer
 
 from tfidf_cli.cli.command import Context, Output, command
 from tfidf_cli.cli.options import HtmlFile
+from tfidf_cli.cli.overwriting import check_outputs
 
 
 @command(
@@ -31,14 +32,15 @@ def run(
     loaded = [apply_overrides(read_config(path), overrides or ()) for path in configs]
     if way_to_test := context.config.given:  # --holdout or --cv replaces whatever the file names
         loaded = [config.updated(test=None, holdout=None, cv=None).updated(**way_to_test) for config in loaded]
+    check_outputs({"html": html}, loaded)
     experiments = run(context.workers, loaded, output_dir, with_mistakes=bool(html))
     if html:
         from tfidf_cli.report.page import Section, write_page
 
-        write_page(html, [Section(own.name, own.model, own.evaluation) for own in experiments])
+        write_page(html, [Section(result.name, result.model, result.evaluation) for result in experiments])
     return Output(
         experiments,
         summaries.experiments(experiments),
-        failures=[f"{own.name}: {unmet}" for own in experiments for unmet in own.unmet],
-        gated_parts=[(own.name, own) for own in experiments],
+        failures=[f"{result.name}: {unmet}" for result in experiments for unmet in result.unmet],
+        gated_parts=[(result.name, result) for result in experiments],
     )

@@ -28,7 +28,7 @@ class ShardDuals:
     @classmethod
     def zeros(cls, shard: Shard, problem: Problem) -> ShardDuals:
         positive_columns, row_weights = problem.targets(shard)
-        values = np.zeros((len(shard), problem.width), np.float32)
+        values = np.zeros((len(shard), problem.score_columns), np.float32)
         return cls(values, positive_columns, row_weights, shard.rows.squared_norms(), np.flatnonzero(row_weights))
 
     def median_squared_norm(self) -> float:
@@ -75,8 +75,8 @@ def visit_shard(
     settings: PassSettings,
     start: Replica | None,
 ) -> tuple[ShardDuals, Replica]:
-    """Step on a slice of the shard's rows. A pass's first visits begin from `start`, and later ones from the last."""
-    (shard, duals), (rows, previous) = item
+    """Step on a slice of the shard. A pass begins from `start`, and then each visit continues the previous replica."""
+    (shard, duals), (row_slice, previous) = item
     replica = start or previous
     assert replica is not None
     problem, weights = settings.problem, settings.writable(replica.weights)
@@ -84,19 +84,19 @@ def visit_shard(
     gap_and_loss = replica.gap_and_loss.copy()
 
     intercept_norms = settings.intercept_norms * settings.replicas  # like the steps in the weights; see `ascend`
-    per_class = ClassArrays.zeros(weights.shape[1], problem.width)
-    per_class.intercepts[: problem.width] = settings.intercepts + intercept_norms * replica.dual_sum_changes
-    per_class.intercept_norms[: problem.width] = intercept_norms
-    per_class.positive_weights[: problem.width] = problem.positive_weights
+    per_class = ClassArrays.zeros(weights.shape[1], problem.score_columns)
+    per_class.intercepts[: problem.score_columns] = settings.intercepts + intercept_norms * replica.dual_sum_changes
+    per_class.intercept_norms[: problem.score_columns] = intercept_norms
+    per_class.positive_weights[: problem.score_columns] = problem.positive_weights
     per_class.step_sums[:] = replica.dual_sum_changes
     ascend(
         shard.rows,
         duals.positive_columns,
         duals.row_weights * np.float32(settings.C),
         duals.squared_norms,
-        rows.shuffled(duals.active_rows),
+        row_slice.shuffled(duals.active_rows),
         problem.loss,
-        problem.width,
+        problem.score_columns,
         settings.replicas,
         per_class,
         duals.values,

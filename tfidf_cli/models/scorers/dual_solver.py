@@ -2,8 +2,8 @@
 
 `problem` states what is minimised, `kernels.dual` the step on one row, and `dual_pass` the visit to one shard.
 
-Dual ascent cannot leave an intercept unpenalised. So the intercept is a penalised offset from a centre, through a
-feature of small constant size, and the centre moves to it after each pass (the method of multipliers).
+Dual ascent penalises every weight. To get an unpenalised intercept, it penalises only the distance from a centre,
+through a feature of small constant size, and moves the centre after each pass (the method of multipliers).
 
 On a cluster, each worker improves its own replica of the weights over its own shards, and the replicas are
 averaged after each pass. That is CoCoA+ (Ma et al. 2015).
@@ -41,12 +41,14 @@ class DualSolver:
         self._random = np.random.default_rng(seed)
         self._duals = training.store(partial(ShardDuals.zeros, problem=problem))
         self._typical_norm = max(self._workers.map(ShardDuals.median_squared_norm, self._duals)) or 1.0
-        self._weights = padded_zeros(training.width, problem.width)
-        self._dual_sums = np.zeros(problem.width)  # over all rows; zero at the optimum if intercepts are unpenalised
+        self._weights = padded_zeros(training.width, problem.score_columns)
+        self._dual_sums = np.zeros(
+            problem.score_columns
+        )  # over all rows; zero at the optimum if intercepts are unpenalised
         positives, negatives = problem.positive_totals + PRIOR_WEIGHT, problem.negative_totals + PRIOR_WEIGHT
         self._minority_totals = np.minimum(positives, negatives)
         if problem.penalises_intercepts:
-            self._intercept_centre = np.zeros(problem.width)
+            self._intercept_centre = np.zeros(problem.score_columns)
         elif problem.loss == SOFTMAX:
             self._intercept_centre = np.log(positives) - np.log(positives).mean()
         else:
@@ -75,7 +77,7 @@ class DualSolver:
             if relative_gaps[-1] <= tolerance or _is_stalled(
                 relative_gaps, tolerance, max_passes * self._workers.replicas
             ):
-                weights = self._weights[:, : self._problem.width].copy()
+                weights = self._weights[:, : self._problem.score_columns].copy()
                 return Solution(
                     weights, intercepts.astype(np.float32), float(gap), float(objective), len(relative_gaps)
                 )
@@ -83,7 +85,7 @@ class DualSolver:
     def _intercept_norms(self, C: float) -> Doubles:
         """The squared size of the constant feature, for each column."""
         if self._problem.penalises_intercepts:
-            return np.ones(self._problem.width)
+            return np.ones(self._problem.score_columns)
         # The second term keeps the intercept moving where a class is rare or C is small.
         return INTERCEPT_NORM_SHARE * self._typical_norm + 2 / (C * self._minority_totals)
 

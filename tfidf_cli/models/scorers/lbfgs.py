@@ -95,8 +95,8 @@ class Loss:
         """The loss, and its first and second derivatives by each (row, column) score."""
         problem = self.problem
         positive_columns, row_weights = problem.targets(shard)
-        scores: Doubles2D = self.intercepts + shard.rows.dot(self.padded_weights, problem.width)
-        is_positive = positive_columns.to_indicator(problem.width)
+        scores: Doubles2D = self.intercepts + shard.rows.dot(self.padded_weights, problem.score_columns)
+        is_positive = positive_columns.to_indicator(problem.score_columns)
         signs = np.where(is_positive, 1.0, -1.0)
         costs = row_weights[:, None].astype(np.float64) * np.where(is_positive, problem.positive_weights, 1.0)
         if problem.loss == SQUARED_HINGE:

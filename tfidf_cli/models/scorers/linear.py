@@ -27,7 +27,7 @@ class LinearScorer:
 
     weights: Floats2D  # (term, column of scores): the transpose of scikit-learn's `coef_`
     intercepts: Floats
-    term_weights: Floats | None = None
+    term_weights: Floats | None = None  # naive Bayes factors that scale each row before it is scored
     half_precision: bool = False  # the weights are saved as float16
 
     @classmethod

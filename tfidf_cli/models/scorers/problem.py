@@ -32,7 +32,7 @@ class Problem:
     negative_totals: Doubles
 
     @property
-    def width(self) -> int:
+    def score_columns(self) -> int:
         return len(self.positive_weights)
 
     @property

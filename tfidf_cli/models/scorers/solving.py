@@ -14,8 +14,8 @@ from tfidf_cli.settings.schema import ClassifierSettings
 
 TOLERANCE = 1e-4  # of the duality gap, relative to the objective
 ROUGH_TOLERANCE, ROUGH_PASSES = 1e-1, 30  # for fits that only score held-out rows
-# Passes over fewer entries times columns than this cost next to nothing, so the tolerance shrinks, down to this share.
-SMALL_PROBLEM, MIN_TOLERANCE_SHARE = 2e6, 1e-5
+ACCEPTED_GAP = 1e-5  # above its tolerance but below this, a solution is not worth finishing by L-BFGS
+SMALL_PROBLEM, MIN_TOLERANCE_SHARE = 2e6, 1e-5  # see `_tolerance_for`
 
 
 def solve_path(
@@ -23,8 +23,7 @@ def solve_path(
 ) -> Iterator[Solution]:
     """A solution for each C in rising order, each starting from the one before."""
     problems = independent_problems(training, settings)
-    size = training.entries * problems[0].width
-    tolerance = TOLERANCE * float(np.clip((size / SMALL_PROBLEM) ** 2, MIN_TOLERANCE_SHARE, 1))
+    tolerance = _tolerance_for(training.entries * problems[0].score_columns)
     warm_solvers: dict[int, DualSolver] = {}
 
     def solve(number: int, C: float) -> Solution:
@@ -34,7 +33,7 @@ def solve_path(
         if rough:
             return solver.solve(C, ROUGH_TOLERANCE, ROUGH_PASSES)
         solution = solver.solve(C, tolerance)
-        if solution.relative_gap <= max(tolerance, TOLERANCE / 10):
+        if solution.relative_gap <= max(tolerance, ACCEPTED_GAP):
             return solution
         from tfidf_cli.models.scorers import lbfgs
 
@@ -42,3 +41,8 @@ def solve_path(
 
     for C in C_values:
         yield Solution.side_by_side(list(training.workers.map_locally(partial(solve, C=C), range(len(problems)))))
+
+
+def _tolerance_for(size: int) -> float:
+    """`size` is stored values times score columns. Small passes are cheap, so the tolerance falls with its square."""
+    return TOLERANCE * float(np.clip((size / SMALL_PROBLEM) ** 2, MIN_TOLERANCE_SHARE, 1))

@@ -20,11 +20,11 @@ BUDGET_SECONDS, BUDGET_SECONDS_PER_MEGABYTE = 13, 1.3
 WORD_ENTRIES_PER_BYTE, CHARACTER_ENTRIES_PER_BYTE = 0.15, 0.5
 TYPICAL_ENTRIES_PER_BYTE = 2  # with words and characters together
 # Nanoseconds for each entry
-COUNTING_WORDS, COUNTING_CHARACTERS, WEIGHING = 150, 60, 10
+WORD_COUNTING_NS, CHARACTER_COUNTING_NS, WEIGHING_NS = 150, 60, 10
 # Nanoseconds in one pass of the solver
-PASS_PER_ENTRY_IF_BINARY = 2.4
-PASS_PER_ENTRY, PASS_PER_ENTRY_AND_COLUMN = 4.5, 0.3
-PASS_PER_ROW, PASS_PER_ROW_AND_COLUMN = 100, 4
+NS_PER_ENTRY_IF_BINARY = 2.4
+NS_PER_ENTRY, NS_PER_ENTRY_AND_COLUMN = 4.5, 0.3
+NS_PER_ROW, NS_PER_ROW_AND_COLUMN = 100, 4
 
 # What fitting one fold costs, in passes
 SETUP_PASSES, PASSES_PER_C = 3, 2.5
@@ -55,7 +55,7 @@ def estimate_entries(corpus: CorpusSummary, block: BlockSettings) -> float:
 
 def counting_seconds(corpus: CorpusSummary, block: BlockSettings) -> float:
     counts_words = isinstance(block, NgramSettings) and block.analyzer == "word"
-    return estimate_entries(corpus, block) * (COUNTING_WORDS if counts_words else COUNTING_CHARACTERS) * NANOSECOND
+    return estimate_entries(corpus, block) * (WORD_COUNTING_NS if counts_words else CHARACTER_COUNTING_NS) * NANOSECOND
 
 
 def fitting_seconds(
@@ -69,13 +69,13 @@ def fitting_seconds(
         passes = NAIVE_BAYES_PASSES
     else:
         passes = SETUP_PASSES + PASSES_PER_C * C_count
-    return entries * WEIGHING * NANOSECOND + folds * passes * _pass_seconds(corpus, entries)
+    return entries * WEIGHING_NS * NANOSECOND + folds * passes * _pass_seconds(corpus, entries)
 
 
 def _pass_seconds(corpus: CorpusSummary, entries: float) -> float:
     columns = corpus.labels.score_columns
-    per_entry = PASS_PER_ENTRY + PASS_PER_ENTRY_AND_COLUMN * padded_width(columns)
+    per_entry = NS_PER_ENTRY + NS_PER_ENTRY_AND_COLUMN * padded_width(columns)
     if columns == 1:
-        per_entry = PASS_PER_ENTRY_IF_BINARY
-    per_row = PASS_PER_ROW + PASS_PER_ROW_AND_COLUMN * columns
+        per_entry = NS_PER_ENTRY_IF_BINARY
+    per_row = NS_PER_ROW + NS_PER_ROW_AND_COLUMN * columns
     return (entries * per_entry + corpus.rows * per_row) * NANOSECOND

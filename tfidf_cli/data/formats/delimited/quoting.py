@@ -122,7 +122,8 @@ class TabbedLines:
     def of(cls, chunk: Chunk, width: int) -> TabbedLines:
         data = np.frombuffer(chunk.data, np.uint8)
         line_ends = np.append(np.flatnonzero(data == LINE_FEED), len(data))
-        is_empty = np.diff(line_ends, prepend=-1) <= len(b"\r\n")
+        lengths = np.diff(line_ends, prepend=-1) - 1
+        is_empty = lengths == _count_in_each_line(data, line_ends, ord("\r"))
         is_full = _count_in_each_line(data, line_ends, ord("\t")) == width - 1
         unpaired = np.flatnonzero(_count_in_each_line(data, line_ends, QUOTE) % 2)
         return cls(bool((is_full | is_empty).all()), int(unpaired[0]) if len(unpaired) else None)

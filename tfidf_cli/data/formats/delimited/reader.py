@@ -24,7 +24,7 @@ from tfidf_cli.phrases import plural
 from tfidf_cli.runtime.array_types import Mask
 from tfidf_cli.runtime.arrays.strings import Strings
 
-MIN_REGULAR_SHARE = 0.98  # of the rows of a file whose name does not say that it is a table
+MIN_REGULAR_SHARE_IF_UNNAMED = 0.98  # of the rows of a file whose name does not say that it is a table
 MIN_ROWS_TO_SEE_LABELS, MIN_ROWS_PER_LABEL = 20, 3
 
 
@@ -48,7 +48,9 @@ def _is_meant_as_table(sample: Sample, request: ReadRequest) -> bool:
         return True
     has_labels = any(_look_like_labels(cells) for cells in zip(*rows, strict=True))
     has_header = len(rows) > 1 and count_usual_names(sample.rows[0]) > 0 and " " not in "".join(sample.rows[0])
-    return sample.regular_share > MIN_REGULAR_SHARE and (sample.dialect.delimiter == "\t" or has_labels or has_header)
+    return sample.regular_share > MIN_REGULAR_SHARE_IF_UNNAMED and (
+        sample.dialect.delimiter == "\t" or has_labels or has_header
+    )
 
 
 def _look_like_labels(cells: Sequence[str]) -> bool:

@@ -11,7 +11,7 @@ from typing import IO
 from tfidf_cli.data.records import Records, as_literals, with_header
 from tfidf_cli.notes import note
 
-_looks_like_formula = re.compile(r"(?![-+]?[\d.,]*$)[\t\r ]*[-+=@]").match  # plain numbers do not
+_looks_like_formula = re.compile(r"(?![-+]?[\d.,]*(\d[eE][-+]?\d+)?$)[\t\r ]*[-+=@]").match  # plain numbers do not
 # Python quotes only the line breaks that the terminator holds, so rows end in both, and one is removed afterwards.
 # The lone surrogate between them cannot occur in a cell.
 ROW_END = "\r\ud800\n"

@@ -22,6 +22,8 @@ from tfidf_cli.runtime.handles import consume
 from tfidf_cli.runtime.kernels.counting import add_at, count_ids
 
 KEYS_PER_BUCKET = 1_500_000  # before merging; bounds the memory that one merge needs
+KEYS_PER_TOKEN = 2  # a string takes about as much memory as this many packed n-grams
+DISTINCT_NGRAM_SHARE = 0.6  # about this share of a batch's n-grams are distinct
 Corpus = PreparedCorpus[Tokens, TokenSummary]
 
 
@@ -58,14 +60,14 @@ class Bucket(Generic[Keys]):
 
 
 def count_tokens(corpus: Corpus, min_df: float) -> Iterator[Bucket[Strings]]:
-    buckets = _bucket_count(corpus, sum(2 * summary.distinct_tokens for summary in corpus.summaries))
+    buckets = _bucket_count(corpus, sum(KEYS_PER_TOKEN * summary.distinct_tokens for summary in corpus.summaries))
     pieces = corpus.shuffle(partial(_count_tokens_in_batch, buckets=buckets), buckets, "Counting tokens")
     return corpus.workers.map(partial(_merge, min_df=min_df), consume(pieces))
 
 
 def count_longer_ngrams(corpus: Corpus, trie: Trie, min_df: float) -> Iterator[Bucket[Longs]]:
     """Count the n-grams that are one token longer than the trie's longest, and whose two (n-1)-grams are in it."""
-    buckets = _bucket_count(corpus, sum(summary.tokens // 2 for summary in corpus.summaries))
+    buckets = _bucket_count(corpus, sum(int(summary.tokens * DISTINCT_NGRAM_SHARE) for summary in corpus.summaries))
     count = partial(_count_ngrams_in_batch, trie=trie, buckets=buckets)
     pieces = corpus.shuffle(count, buckets, f"Counting {len(trie.sizes) + 1}-grams")
     return corpus.workers.map(partial(_merge, min_df=min_df), consume(pieces))
@@ -82,14 +84,14 @@ def _count_tokens_in_batch(tokens: Tokens, buckets: int) -> list[Counts[Strings]
 
 
 def _count_ngrams_in_batch(tokens: Tokens, trie: Trie, buckets: int) -> list[Counts[Longs]]:
-    index = HashIndex(trie.next_level_keys(tokens), distinct_share=0.6)
+    index = HashIndex(trie.next_level_keys(tokens), distinct_share=DISTINCT_NGRAM_SHARE)
     return _split_into_buckets(_count(tokens, index.distinct, index.ids), index.distinct, buckets)
 
 
 def _count(tokens: Tokens, keys: Keys, id_at_each_token: Ints) -> Counts[Keys]:
     last_seen, frequencies, occurrences = np.zeros((3, len(keys) + 1), np.int32)
     count_ids(tokens.documents, IntLists(id_at_each_token, tokens.units.offsets), last_seen, frequencies, occurrences)
-    return Counts(keys, frequencies[1:], occurrences[1:])
+    return Counts(keys, frequencies[1:], occurrences[1:])  # the first slot counts the id -1
 
 
 def _split_into_buckets(counts: Counts[Keys], signatures: Longs, buckets: int) -> list[Counts[Keys]]:
