@@ -8,7 +8,7 @@ import tfidf_cli
 from benchmarks.corpora import WORK, Corpora
 from benchmarks.timing import measure, tfidf
 
-SUITES = ("headline", "reading", "commands", "peers", "accuracy", "scale", "cores", "cluster")
+SUITES = ("headline", "reading", "commands", "peers", "accuracy", "default", "promises", "scale", "cores", "cluster")
 ON_REQUEST = ("regression",)
 
 

@@ -53,6 +53,12 @@ def rows_of(path):
         return list(csv.reader(file))[1:]
 
 
+def write_rows(name, rows, header=("text", "label")):
+    with open(WORK / name, "w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([header, *rows])
+    return WORK / name
+
+
 def prepared_for_peers(path, shuffled):
     """Lower-cased with punctuation split off, as fastText's tutorial advises. This is not timed."""
     rows = [(" ".join(re.findall(r"\w+|[^\w\s|:]", text.lower())), label) for text, label in rows_of(path)]

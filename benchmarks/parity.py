@@ -36,7 +36,7 @@ def check(folder, path):
     train, test = Path(folder, "train.csv"), Path(folder, "test.csv")
     (texts, labels), (test_texts, test_labels) = read(train), read(test)
     config = read_config(path)
-    (block,), C = config.blocks, config.classifier.C
+    (block,), C = config.blocks, config.classifier.fixed_C
     vectorizer = TfidfVectorizer(ngram_range=block.ngram_range, min_df=block.min_df, max_df=block.max_df)
     rows, test_rows = vectorizer.fit_transform(texts), vectorizer.transform(test_texts)
     theirs = LogisticRegression(C=C, max_iter=1000).fit(rows, labels)

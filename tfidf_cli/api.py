@@ -85,7 +85,8 @@ def train(
 ) -> Model:
     """Train a classifier on labelled `data`, or on `texts` and `labels`.
 
-    A vectorizer is fitted too, unless one is given or `data` is features, which carry their own.
+    A vectorizer is fitted too, unless one is given or `data` is features, which carry their own. Without `C`,
+    it is chosen on held-out rows, or on the data given as `validation`.
     """
     from tfidf_cli.workflows.train import train
 
@@ -101,21 +102,19 @@ def tune(
     *,
     texts: TextsLike | None = None,
     labels: LabelsLike | None = None,
-    validation: Sources | None = None,
     metric: str | None = None,
     time_budget: float | str | None = None,
     **settings: object,
 ) -> Model:
     """Search for the settings that score best on held-out rows, and train with them. Given settings are left alone.
 
-    `validation` is data to score trials on, instead of folds. `metric` is the goal, such as "macro_f1".
-    `time_budget` is in seconds, or like "5m".
+    `metric` is the goal, such as "macro_f1". `time_budget` is in seconds, or like "5m".
     """
     from tfidf_cli.workflows.tune import tune
 
     seconds = None if time_budget is None else values.duration(time_budget)
     with _start_job(data, texts, labels, settings, "train") as job:
-        return tune(*job, values.texts(validation or ()), metric, seconds).model
+        return tune(*job, metric, seconds).model
 
 
 def evaluate(

@@ -1,10 +1,8 @@
 """What `tune`, the cut-offs and `audit` achieve. Test splits only score finished models."""
 
-import csv
-
 import numpy as np
 
-from benchmarks.corpora import WORK, rows_of
+from benchmarks.corpora import WORK, rows_of, write_rows
 from benchmarks.timing import in_turns, measure, once, scikit_learn, table, tfidf
 
 SINGLE = ("ag_news", "imdb", "20news", "mr", "banking77", "sms", "thai", "ili")
@@ -22,14 +20,12 @@ def run(corpora):
 
     rows, accuracies = [], []
     for name in SINGLE:
-        once(tfidf("train", corpora.train(name), "-o", MODEL))
-        default, (time, report) = scores(name)["accuracy"], tuned(name)
+        time, report = tuned(name)
         expert = scikit_learn("expert", corpora.train(name), runs=1).json
-        accuracies.append([default, report["accuracy"]])
-        shown = [f"{each:.2%}" for each in accuracies[-1]]
-        rows.append([name, *shown, time, f"{expert:.0f} s", f"{report['calibration_error']:.3f}"])
-    rows.append(["mean", *(f"{each:.2%}" for each in np.mean(accuracies, axis=0)), "", "", ""])
-    headings = ["Corpus", "`train`", "`tune`", "Whole `tune`", "One expert fit", "Calibration error"]
+        accuracies.append(report["accuracy"])
+        rows.append([name, f"{accuracies[-1]:.2%}", time, f"{expert:.0f} s", f"{report['calibration_error']:.3f}"])
+    rows.append(["mean", f"{np.mean(accuracies):.2%}", "", "", ""])
+    headings = ["Corpus", "`tune`", "Whole `tune`", "One expert fit", "Calibration error"]
     yield table("Test accuracy", headings, rows)
 
     figures, rows = ("precision_at_1", "micro_f1", "macro_f1"), []
@@ -57,7 +53,7 @@ def decisions(corpora, tuned):
 
     noisy, flipped = flip_labels(corpora.train("ag_news"))
     audit = measure(tfidf("audit", noisy, "-o", WORK / "review.csv", "--top", len(flipped)))
-    train, cleanlab = measure(tfidf("train", noisy, "-o", MODEL)), scikit_learn("rank-labels", noisy)
+    train, cleanlab = measure(tfidf("train", noisy, "-C", 1, "-o", MODEL)), scikit_learn("rank-labels", noisy)
     ours, theirs = [int(row[0]) for row in rows_of(WORK / "review.csv")], cleanlab.json[: len(flipped)]
     found = [len(flipped.intersection(ranked)) / len(flipped) for ranked in (ours, theirs)]
     rows.append(
@@ -81,6 +77,4 @@ def flip_labels(source):
     classes, chosen = sorted({label for _, label in rows}), random.choice(len(rows), len(rows) // 20, replace=False)
     for at in chosen:
         rows[at][1] = random.choice([label for label in classes if label != rows[at][1]])
-    with open(WORK / "flipped.csv", "w", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows([["text", "label"], *rows])
-    return WORK / "flipped.csv", set((chosen + 1).tolist())
+    return write_rows("flipped.csv", rows), set((chosen + 1).tolist())

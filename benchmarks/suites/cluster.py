@@ -15,13 +15,15 @@ def train_on(workers):
     with distributed.LocalCluster(
         n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
     ) as cluster:
-        return once(tfidf("train", FEATURES, "-o", MODEL, "--json", "--scheduler", cluster.scheduler_address)).json
+        return once(
+            tfidf("train", FEATURES, "-C", 1, "-o", MODEL, "--json", "--scheduler", cluster.scheduler_address)
+        ).json
 
 
 def run(corpora):
     rows = []
     for name in ("ag_news", 1_000_000):
-        terms = once(tfidf("train", corpora.train(name), *FLAGS, "-o", MODEL, "--json")).json["vocabulary"]
+        terms = once(tfidf("train", corpora.train(name), *FLAGS, "-C", 1, "-o", MODEL, "--json")).json["vocabulary"]
         made = once(tfidf("transform", corpora.train(name), "--vectorizer", MODEL, "-o", FEATURES, "--json")).json
         local = objective(MODEL, FEATURES)
         for workers in (1, 2, 4, 8):

@@ -32,14 +32,14 @@ def stages(train, test):
         f"transform({test!r}, vectorizer={vectorizer!r}).save({features!r})",
         [test, THEIRS["vectorizer"], THEIRS["features"]],
     )
-    yield "train", [train, "-o", model], f"train({train!r}).save({model!r})", [train, THEIRS["model"]]
+    yield "train", [train, "-C", 1, "-o", model], f"train({train!r}, C=1).save({model!r})", [train, THEIRS["model"]]
     for name in ("evaluate", "predict"):
         yield name, [test, "--model", model], f"{name}({test!r}, model={model!r})", [test, THEIRS["model"]]
 
 
 def other_commands(train, test):
     model, plain = OURS["model"], WORK / "plain.npz"
-    measure(tfidf("train", train, "--token-pattern", r"(?u)\b\w\w+\b", "-o", plain), runs=1)
+    measure(tfidf("train", train, "--token-pattern", r"(?u)\b\w\w+\b", "-C", 1, "-o", plain), runs=1)
     return {
         "inspect": ["inspect", model],
         "explain": ["explain", "--model", model],

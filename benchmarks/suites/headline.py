@@ -26,7 +26,7 @@ def five_stages(train, test, flags, running=(), run=measure):
         "fit-vectorizer": ["fit-vectorizer", train, *flags, "-o", vectorizer],
         "transform (train)": ["transform", train, "--vectorizer", vectorizer, "-o", rows],
         "transform (test)": ["transform", test, "--vectorizer", vectorizer, "-o", test_rows],
-        "train": ["train", rows, "-o", MODEL],
+        "train": ["train", rows, "-C", 1, "-o", MODEL],
         "predict": ["predict", test, "--model", MODEL],
         "evaluate": ["evaluate", test_rows, "--model", MODEL, "--json"],
     }
@@ -35,7 +35,7 @@ def five_stages(train, test, flags, running=(), run=measure):
 
 def run_config(train, test, settings):
     data = {"train": str(train.absolute()), "test": str(test.absolute())}
-    CONFIG.write_text(json.dumps({"data": data, "vectorizer": settings}))
+    CONFIG.write_text(json.dumps({"data": data, "vectorizer": settings, "classifier": {"C": 1}}))
     return measure(tfidf("run", CONFIG, "--json"), runs=5)
 
 
@@ -58,11 +58,11 @@ def run(corpora):
             rows.append(row("the same as six separate commands", total(list(stages.values())), theirs))
     rows += _predictions(corpora)
     cooking = corpora.train("cooking")
-    ours = measure(tfidf("train", cooking, "-o", MODEL))
+    ours = measure(tfidf("train", cooking, "-C", 1, "-o", MODEL))
     rows.append(row("multi-label `train`, cooking", ours, scikit_learn("one-vs-rest", cooking, PIPELINE, fits=True)))
     yield table("Whole processes", ["Work", "tfidf", "scikit-learn", "Ratio"], rows)
 
-    command = tfidf("train", corpora.train("demo"), "-o", MODEL)
+    command = tfidf("train", corpora.train("demo"), "-C", 1, "-o", MODEL)
     with tempfile.TemporaryDirectory() as cache:
         first, second = (once(command, {"TFIDF_CACHE_DIR": cache}) for _ in range(2))
     yield f"The first run compiles for {first.seconds - second.seconds:.1f} s.\n"
@@ -81,7 +81,7 @@ def _predictions(corpora):
         ours = measure(tfidf("predict", "--text", TEXT, "--model", MODEL), runs=9)
         return row(f"`predict --text`, {kind} model", ours, scikit_learn("predict-text", TEXT, PIPELINE))
 
-    once(tfidf("train", train, "-o", MODEL))
+    once(tfidf("train", train, "-C", 1, "-o", MODEL))
     once(peer("with_sklearn", "train", train, PIPELINE))
     many = measure(tfidf("predict", lines, "--model", MODEL))
     rows = [row("`predict`, 1 million lines of 12 words", many, scikit_learn("predict", lines, PIPELINE))]

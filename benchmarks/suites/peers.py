@@ -11,7 +11,7 @@ from benchmarks.timing import Run, measure, once, peer, table, tfidf
 CORPORA = ("ag_news", "imdb", "20news", 1_000_000)
 SVM = ["--classifier", "svm", "--tf", "log", "--term-weights", "nb", "--alpha", 0.25, "-C", 0.5, "--no-calibrate"]
 OUR_SETTINGS = {
-    "defaults": [],
+    "-C 1": ["-C", 1],
     "unigram SVM": SVM,
     "bigram SVM": [*SVM, "--tokens", "all", "--ngram-range", 1, 2, "--min-df", 2],
 }

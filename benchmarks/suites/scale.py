@@ -45,7 +45,7 @@ def run(corpora):
     data, free = corpora.train(sizes[1]), WORK / "uncapped.npz"
     terms = once(tfidf("fit-vectorizer", data, *FLAGS, "-o", free, "--json")).json["vocabulary"]
     same = filecmp.cmp(free, WORK / "vectorizer.npz", shallow=False)
-    once(tfidf("train", WORK / "train.npz", "-o", free))
+    once(tfidf("train", WORK / "train.npz", "-C", 1, "-o", free))
     ratio = objective(MODEL, WORK / "train.npz") / objective(free, WORK / "train.npz")
     yield (
         f"The larger corpus is {data.stat().st_size / 1e9:.2f} GB and gives {terms:,} terms. "

@@ -23,6 +23,9 @@ def forged(name, header=lambda header: None, **changes):
     return "forged.npz"
 
 
+OF_ANY_LENGTH = {"header", "shape", "format", "row_sample"}
+
+
 def with_first(value):
     def change(array):
         changed = array.astype(np.result_type(array, np.min_scalar_type(value)))
@@ -38,7 +41,7 @@ def without_last(array):
 
 def members(name):
     with zipfile.ZipFile(SAVED / f"{name}.npz") as archive:
-        return sorted({member.removesuffix(".npy") for member in archive.namelist()} - {"header", "shape", "format"})
+        return sorted({member.removesuffix(".npy") for member in archive.namelist()} - OF_ANY_LENGTH)
 
 
 def test_an_unchanged_copy_loads(tfidf):

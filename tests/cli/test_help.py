@@ -7,7 +7,7 @@ from helpers import DATA_SECTION, TEST, TRAIN, process, write_config_file
 
 import tfidf_cli
 from tfidf_cli.cli.commands import COMMAND_NAMES
-from tfidf_cli.cli.setting_flags import CLASSIFIER, READING, VECTORIZER
+from tfidf_cli.cli.setting_flags import CLASSIFIER, READING, SPLITTING, VECTORIZER
 from tfidf_cli.settings.config import flag_of
 
 
@@ -31,7 +31,8 @@ def test_every_command_has_examples_and_they_run(tfidf):
 
 def test_flags_are_listed_under_their_headings(tfidf):
     sections = dict(section.split(":\n", 1) for section in tfidf("train", "-h").out.split("\n\n") if ":\n" in section)
-    for heading, names in (("Reading data", READING), ("Vectorizer", VECTORIZER), ("Classifier", CLASSIFIER)):
+    reading = (*READING, *SPLITTING, "validation")
+    for heading, names in (("Reading data", reading), ("Vectorizer", VECTORIZER), ("Classifier", CLASSIFIER)):
         assert [line.split()[0] for line in sections[heading].splitlines() if line[2] == "-"] == list(
             map(flag_of, names)
         )

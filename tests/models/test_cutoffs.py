@@ -1,11 +1,9 @@
 import os
 
-import numpy as np
 import pytest
 from helpers import read_csv, topics, write_csv
 
-from tfidf_cli.errors import TargetError
-from tfidf_cli.models.decisions.cutoffs import find_cutoff
+import tfidf_cli
 
 
 def test_unsure_rows_are_passed_on(tfidf, hard_topics):
@@ -61,20 +59,45 @@ def test_a_threshold_decides_its_label_alone(tfidf, hard_topics):
     assert "Did you mean 'c2'" in tfidf("train", "train.csv", "--threshold", "c22=0.2", "-o", "m.npz", status=2).err
 
 
-@pytest.mark.parametrize(("measure", "target"), [("accuracy", 0.95), ("recall", 0.9)])
-def test_a_cutoff_keeps_its_promise_over_resplits(measure, target):
-    random = np.random.default_rng(0)
-    confidence = random.beta(6, 1, 100_000).astype(np.float32)
-    right, misses, reached = random.random(len(confidence)) < confidence, 0, []
-    for _ in range(200):
-        rows = random.integers(len(right), size=2000)
-        taken = confidence >= find_cutoff(confidence[rows], right[rows], target, measure)[0]
-        reached.append(taken[right].mean() if measure == "recall" else right[taken].mean())
-        misses += reached[-1] < target
-    assert misses <= 20
-    assert np.median(reached) < target + 0.02  # and is not needlessly strict
+def spam_like(rows, seed):
+    """A rare class that is hard to tell from the common one."""
+    texts, labels = topics(rows, 2, seed=seed, signal=0.25)
+    kept = [at for at, label in enumerate(labels) if label == "c0" or at % 5 == 0]
+    return {"texts": [texts[at] for at in kept], "labels": [labels[at] for at in kept]}
 
 
-def test_too_few_rows_promise_nothing():
-    with pytest.raises(TargetError, match="unreachable"):
-        find_cutoff(np.linspace(0.5, 1, 50, dtype=np.float32), np.ones(50, bool), 0.97, "accuracy")
+def test_abstaining_does_not_undo_a_promised_recall():
+    model = tfidf_cli.train(**spam_like(8000, 0), target_recall={"c1": 0.9}, target_accuracy=0.975)
+    report = tfidf_cli.evaluate(**spam_like(20_000, 1), model=model)
+    assert report["classes"]["c1"]["recall"] >= 0.9
+    assert report["answered_accuracy"] >= 0.975
+    assert report["coverage"] < 1
+
+
+def test_precision_and_recall_are_met_together_or_refused(tfidf, hard_topics):
+    tfidf("train", "train.csv", "--target-precision", "c1=0.8", "--target-recall", "c1=0.6", "-o", "m.npz")
+    tfidf("evaluate", "test.csv", "-m", "m.npz", "--fail-under", "precision:c1=0.8", "--fail-under", "recall:c1=0.6")
+    flags = "--target-precision", "c1=0.95", "--target-recall", "c1=0.95"
+    assert "unreachable together" in tfidf("train", "train.csv", *flags, "-o", "x.npz", status=1).err
+
+
+def test_each_label_of_a_multi_label_model_takes_its_own_target():
+    first, second = topics(6000, 3, signal=0.2), topics(6000, 3, seed=1, signal=0.2)
+    texts = [f"{one} {other}" for one, other in zip(first[0], second[0], strict=True)]
+    sets = [sorted({*pair}) for pair in zip(first[1], second[1], strict=True)]
+    goals = {"target_precision": {"*": 0.95}, "target_recall": {"c1": 0.98}, "threshold": {"c2": 0.3}}
+    model = tfidf_cli.train(texts=texts[:3000], labels=sets[:3000], **goals)
+    classes = tfidf_cli.evaluate(texts=texts[3000:], labels=sets[3000:], model=model)["classes"]
+    assert classes["c0"]["precision"] >= 0.945
+    assert classes["c1"]["recall"] >= 0.975
+    assert model.decision.thresholds[2] == 0.3
+
+
+def test_row_weights_count_toward_a_target(tfidf):
+    """The heavy rows have labels that no model can predict."""
+    texts, labels = topics(3000, 2, signal=0.4)
+    noise, noisy_labels = topics(60, 2, seed=1, signal=0.4)
+    columns = texts + noise, labels + noisy_labels[::-1]
+    write_csv("w.csv", *columns, w=[1] * 3000 + [30] * 60)
+    tfidf("train", "w.csv", "--target-accuracy", 0.97, "-o", "m.npz")
+    tfidf("train", "w.csv", "--target-accuracy", 0.97, "--weight-column", "w", "-o", "m.npz", status=1)

@@ -111,7 +111,7 @@ def test_multi_label_models_learn_sets_of_labels(classifier):
 def test_multi_label_logistic_regression_is_one_against_the_rest():
     texts, labels = topics(400, 3)
     sets = [[label, "rare"] if at % 50 == 0 else [label] for at, label in enumerate(labels)]
-    model = tfidf_cli.train(texts=texts, labels=sets)
+    model = tfidf_cli.train(texts=texts, labels=sets, C=1)
     for column, name in enumerate(model.classes):
         theirs = LogisticRegression(tol=1e-9).fit(model.vectorizer.transform(texts), [name in each for each in sets])
         np.testing.assert_allclose(model.scorer.weights[:, column], theirs.coef_[0], atol=0.01)
@@ -131,6 +131,8 @@ def test_row_weights_equal_repeated_rows(tfidf):
     texts, labels = news()
     tfidf("fit-vectorizer", TRAIN, "-o", "v.npz")
     write_csv("w.csv", texts, labels, w=[2] * 100 + [1] * 100 + [0] * 40)
-    weighted = tfidf_cli.train("w.csv", weight_column="w", vectorizer="v.npz")
-    repeated = tfidf_cli.train(texts=texts[:200] + texts[:100], labels=labels[:200] + labels[:100], vectorizer="v.npz")
+    weighted = tfidf_cli.train("w.csv", weight_column="w", vectorizer="v.npz", C=1)
+    repeated = tfidf_cli.train(
+        texts=texts[:200] + texts[:100], labels=labels[:200] + labels[:100], vectorizer="v.npz", C=1
+    )
     assert weighted.predict_proba(texts) == pytest.approx(repeated.predict_proba(texts), abs=1e-3)

@@ -74,11 +74,11 @@ def test_every_stage_gives_the_local_answer(tfidf, address, files):
 
 
 def test_more_shards_on_each_worker_add_no_traffic(tfidf, address, files, monkeypatch):
-    tfidf("train", *files, *SETTINGS, "-o", "local.npz")
+    tfidf("train", *files, *SETTINGS, "-C", 1, "-o", "local.npz")
     tfidf("transform", *files, "--vectorizer", "local.npz", "-o", "f.npz")
-    few = tfidf("train", "f.npz", "-o", "m.npz", "--scheduler", address, "--json").json
+    few = tfidf("train", "f.npz", "-C", 1, "-o", "m.npz", "--scheduler", address, "--json").json
     monkeypatch.setattr("tfidf_cli.models.sharding.ENTRIES_PER_SHARD", 15_000)
-    many = tfidf("train", "f.npz", "-o", "m.npz", "--scheduler", address, "--json").json
+    many = tfidf("train", "f.npz", "-C", 1, "-o", "m.npz", "--scheduler", address, "--json").json
     few_bytes, many_bytes = (each["cluster"]["bytes_exchanged"] / each["passes"] for each in (few, many))
     assert many_bytes < 1.5 * few_bytes
     local, cluster = (objective(tfidf_cli.load(name), files) for name in ("local.npz", "m.npz"))

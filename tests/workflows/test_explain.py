@@ -16,7 +16,7 @@ TEXT = "Oil prices, oil  profits and a zzzz"
     ],
 )
 def test_contributions_add_up_to_the_score(tfidf, flags):
-    labels = tfidf("train", TRAIN, *flags, "-o", "m.npz", "--json").json["labels"]
+    labels = tfidf("train", TRAIN, *flags, "-C", 1, "-o", "m.npz", "--json").json["labels"]
     reports = [
         tfidf("explain", "--model", "m.npz", "--text", TEXT, "--label", label, "--json").json for label in labels
     ]

@@ -13,6 +13,7 @@ import numpy as np
 
 from tfidf_cli.data.batch_notes import BatchNotes, NoteCollector
 from tfidf_cli.data.labels import Labels
+from tfidf_cli.data.origins import Origins
 from tfidf_cli.data.texts import Texts, concatenate_columns
 from tfidf_cli.errors import DataError
 from tfidf_cli.runtime.array_types import Floats, Selection
@@ -36,6 +37,7 @@ class Batch(Generic[T_co]):
     labels: Labels | None = None
     ids: Strings | None = None
     weights: Floats | None = None
+    origins: Origins = field(default_factory=Origins)
     kept: Mapping[str, Strings] = field(default_factory=dict)  # the columns of --keep
     notes: BatchNotes = field(default_factory=BatchNotes)
     remembered_columns: DataSettings = field(default_factory=DataSettings)  # see `ColumnChoice`
@@ -50,6 +52,7 @@ class Batch(Generic[T_co]):
             labels=None if self.labels is None else self.labels[rows],
             ids=None if self.ids is None else self.ids[rows],
             weights=None if self.weights is None else self.weights[rows],
+            origins=self.origins[rows],
             kept={name: column[rows] for name, column in self.kept.items()},
         )
 
@@ -117,6 +120,7 @@ def concatenate(batches: Sequence[Batch[Texts]]) -> Batch[Texts]:
         labels=Labels.concatenate(labels) if len(labels) == len(batches) else None,
         ids=Strings.concatenate(ids) if len(ids) == len(batches) else None,
         weights=np.concatenate([batch.row_weights for batch in batches]),
+        origins=Origins.concatenate([batch.origins for batch in batches]),
         kept=concatenate_columns([batch.kept for batch in batches]),
         remembered_columns=batches[0].remembered_columns,
     )

@@ -18,4 +18,5 @@ class ReadRequest:
     block_columns: tuple[str, ...] = (JOINED_TEXT,)  # the keys that the `Texts` must have
     keep: tuple[str, ...] = ()  # columns to copy to the output
     remembered_columns: DataSettings = field(default_factory=DataSettings)  # from training; used where they exist
+    may_hold_out: bool = False  # so a column that looks like groups is worth a note
     line_by_line: bool = False  # pass on a pipe's lines as they arrive

@@ -11,8 +11,10 @@ import numpy as np
 from tfidf_cli.data.batch import Batch, LazyBatch
 from tfidf_cli.data.batch_notes import BatchNotes
 from tfidf_cli.data.columns.choice import ColumnChoice, choose_columns
+from tfidf_cli.data.dates import parse_times
 from tfidf_cli.data.formats import folders, open_table
 from tfidf_cli.data.labels import Labels
+from tfidf_cli.data.origins import Origins
 from tfidf_cli.data.request import ReadRequest
 from tfidf_cli.data.stream import source_name
 from tfidf_cli.data.table import DOCUMENT_TOO_LONG, MAX_DOCUMENT_BYTES, ChunkParser
@@ -60,8 +62,12 @@ def _parse_batch(parse: ChunkParser, choice: ColumnChoice, request: ReadRequest,
         labels=None if choice.label is None else Labels.parse(columns[choice.label], separator),
         ids=None if choice.id is None else columns[choice.id].text().compact(),
         weights=None if choice.weight is None else _parse_weights(columns[choice.weight].text(), source),
+        origins=Origins(
+            groups=None if choice.group is None else columns[choice.group].text().strip().signatures(),
+            times=None if choice.time is None else parse_times(columns[choice.time].text(), source),
+        ),
         kept={name: columns[position].text() for name, position in choice.kept.items()},
-        notes=BatchNotes([choice.note] if choice.note else []) + parsed.notes,
+        notes=BatchNotes(choice.notes) + parsed.notes,
         remembered_columns=choice.to_remember,
     )
     is_empty = np.all([column.strip().lengths == 0 for column in texts.values()], axis=0)

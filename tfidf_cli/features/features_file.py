@@ -10,13 +10,16 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from tfidf_cli.artifacts.ragged import RaggedReader, RaggedWriter
-from tfidf_cli.artifacts.reader import Artifact, require, require_count, require_names
+from tfidf_cli.artifacts.reader import ArrayStream, Artifact, require, require_count, require_names
 from tfidf_cli.artifacts.writer import Contents, GrowingArray, save_artifact
 from tfidf_cli.data.batch import Batch
+from tfidf_cli.data.dates import choose_reading, telling_rows
 from tfidf_cli.data.labels import Labels
+from tfidf_cli.data.origins import Origins, require_same_flags
 from tfidf_cli.errors import DataError, no_rows_error
 from tfidf_cli.features.vectorizer import Vectorizer
 from tfidf_cli.files import StrPath
+from tfidf_cli.runtime.array_types import Array, Doubles2D
 from tfidf_cli.runtime.arrays.lists import IntLists
 from tfidf_cli.runtime.arrays.matrix import SparseMatrix
 from tfidf_cli.runtime.arrays.ragged import all_in_range
@@ -50,7 +53,7 @@ class FeaturesSummary:
 
 def save_features(path: StrPath, batches: Iterable[Batch[SparseMatrix]], vectorizer: Vectorizer) -> FeaturesSummary:
     matrix, labels, ids = RaggedWriter(*MATRIX), RaggedWriter(*LABELS), RaggedWriter(*IDS)
-    weights = GrowingArray(np.float32)
+    weights, origins = GrowingArray(np.float32), _OriginsWriter()
     label_names: list[str] = []
     label_lists = False
     for batch in batches:
@@ -65,6 +68,7 @@ def save_features(path: StrPath, batches: Iterable[Batch[SparseMatrix]], vectori
             ids.append(id_offsets, id_bytes)
         if batch.weights is not None:
             weights.append(batch.weights)
+        origins.append(batch.origins)
     if not matrix.rows:
         raise no_rows_error(labelled=False)
     if 0 < labels.rows < matrix.rows:
@@ -72,12 +76,37 @@ def save_features(path: StrPath, batches: Iterable[Batch[SparseMatrix]], vectori
 
     header = {"rows": matrix.rows, "entries": matrix.entries, "labels": label_names, "label_lists": label_lists}
     for_scipy = {"shape": np.array([matrix.rows, vectorizer.width], np.int64), "format": np.array(b"csr")}
-    contents = vectorizer.saved() | Contents(header, matrix.arrays) | Contents(arrays=for_scipy)
+    contents = vectorizer.saved() | Contents(header, matrix.arrays) | Contents(arrays=for_scipy | origins.arrays())
     for rows, arrays in ((labels.rows, labels.arrays), (ids.rows, ids.arrays), (weights.size, {"weights": weights})):
         if rows == matrix.rows:
             contents |= Contents(arrays=arrays)
     save_artifact(path, "features", contents)
     return FeaturesSummary(matrix.rows, matrix.entries, label_names)
+
+
+class _OriginsWriter:
+    """Collects both readings of the times, and saves the one that suits them all."""
+
+    def __init__(self) -> None:
+        self._groups, self._readings = GrowingArray(np.int64), [GrowingArray(np.float64), GrowingArray(np.float64)]
+        self._flags: list[tuple[str, ...]] = []
+        self._telling_times: list[Doubles2D] = []
+
+    def append(self, origins: Origins) -> None:
+        self._flags.append(origins.flags)
+        if origins.groups is not None:
+            self._groups.append(origins.groups)
+        if origins.times is not None:
+            self._telling_times.append(telling_rows(origins.times))
+            for reading, times in zip(self._readings, origins.times.T, strict=True):
+                reading.append(np.ascontiguousarray(times))
+
+    def arrays(self) -> dict[str, Array | GrowingArray]:
+        require_same_flags(self._flags)
+        arrays: dict[str, Array | GrowingArray] = {"groups": self._groups} if self._groups.size else {}
+        if self._telling_times:
+            arrays["times"] = self._readings[choose_reading(self._telling_times)]
+        return arrays
 
 
 def has_labels(artifact: Artifact) -> bool:
@@ -89,8 +118,7 @@ def read_features(artifact: Artifact, width: int) -> Iterator[Batch[SparseMatrix
     matrix = RaggedReader(artifact, *MATRIX, summary.rows)
     labels = RaggedReader(artifact, *LABELS, summary.rows) if has_labels(artifact) else None
     ids = RaggedReader(artifact, *IDS, summary.rows) if "id_bytes" in artifact else None
-    weights = artifact.stream("weights") if "weights" in artifact else None
-    require(weights is None or weights.shape == (summary.rows,), "the number of row weights")
+    weights, groups, times = (_open_column(artifact, name, summary.rows) for name in ("weights", "groups", "times"))
     rows_left = summary.rows
     while rows_left:
         rows = matrix.rows_within(min(rows_left, ROWS_PER_BATCH), ENTRIES_PER_BATCH)
@@ -100,11 +128,21 @@ def read_features(artifact: Artifact, width: int) -> Iterator[Batch[SparseMatrix
             labels=_read_labels(labels, rows, summary.labels, artifact.header["label_lists"]) if labels else None,
             ids=_read_ids(ids, rows) if ids else None,
             weights=weights.read(rows, np.float32) if weights else None,
+            origins=Origins(
+                groups=groups.read(rows, np.int64) if groups else None,
+                times=np.repeat(times.read(rows, np.float64)[:, None], 2, axis=1) if times else None,
+            ),
         )
         require(batch.weights is None or (batch.weights >= 0).all(), "a row weight")
         yield batch
     for reader in filter(None, (matrix, labels, ids)):
         reader.require_end()
+
+
+def _open_column(artifact: Artifact, name: str, rows: int) -> ArrayStream | None:
+    stream = artifact.stream(name) if name in artifact else None
+    require(stream is None or stream.shape == (rows,), f"the number of row {name}")
+    return stream
 
 
 def _read_matrix(reader: RaggedReader, rows: int, width: int) -> SparseMatrix:

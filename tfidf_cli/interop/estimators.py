@@ -27,7 +27,7 @@ from tfidf_cli.runtime.arrays.lists import IntLists
 from tfidf_cli.runtime.arrays.matrix import SparseMatrix
 from tfidf_cli.runtime.workers import Workers
 from tfidf_cli.scoring.predictions import Predictions
-from tfidf_cli.selection.held_out_vocabulary import HeldOutVocabulary
+from tfidf_cli.selection.fitted_terms import FittedTerms
 from tfidf_cli.selection.training import fit_classifier
 from tfidf_cli.settings.blocks import NgramSettings
 from tfidf_cli.settings.config import Config
@@ -46,7 +46,9 @@ def _estimator_base(settings_class: type, left_out: tuple[str, ...] = (), **extr
 
 
 _VectorizerBase: Any = _estimator_base(NgramSettings, blocks=None)
-_ClassifierBase: Any = _estimator_base(ClassifierSettings, left_out=("max_size", "target_accuracy", "abstain_label"))
+_ClassifierBase: Any = _estimator_base(
+    ClassifierSettings, left_out=("max_size", "target_accuracy", "abstain_label"), C=1.0
+)
 
 
 class TfidfVectorizer(TransformerMixin, _VectorizerBase):
@@ -110,8 +112,8 @@ class LinearClassifier(ClassifierMixin, _ClassifierBase):
 
         shard = Shard(_as_rows(matrix), IntLists.singletons(positions), _row_weights(sample_weight, labels))
         training = TrainingSet.in_memory(Workers(), shard, self.label_space_, matrix.shape[1])
-        fit, self.decision_ = fit_classifier(training, HeldOutVocabulary.guess(shard.rows, training.width), settings)
-        self.scorer_ = fit.scorer
+        fitted = fit_classifier(training, FittedTerms.guess(shard.rows, training.width), settings)
+        self.scorer_, self.decision_ = fitted.fit.scorer, fitted.decision
         return self
 
     def decision_function(self, X: MatrixLike) -> Array:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from itertools import chain
 from typing import cast
 
@@ -20,7 +20,7 @@ from tfidf_cli.models.label_space import LabelSpace
 from tfidf_cli.models.scorers import load_scorer
 from tfidf_cli.models.scorers.protocol import Scorer
 from tfidf_cli.phrases import plural
-from tfidf_cli.runtime.array_types import Floats2D
+from tfidf_cli.runtime.array_types import Floats2D, Ints
 from tfidf_cli.runtime.arrays.matrix import SparseMatrix
 from tfidf_cli.scoring.predictions import Predictions
 from tfidf_cli.settings.config import Config
@@ -35,6 +35,7 @@ class TrainingRecord:
     rows: int
     gap: float = 0.0  # see `Fit`
     passes: int = 0
+    row_sample: Ints = field(default_factory=lambda: np.zeros(0, np.int32))  # see `row_sample`
 
 
 @dataclass(frozen=True, repr=False)
@@ -85,7 +86,7 @@ class Model:
                 raise SettingError("--min-confidence needs a model that gives one label for each row.")
             return self
         if min_confidence is not None:
-            decision = replace(decision, min_confidence=min_confidence or None)
+            decision = replace(decision, min_confidence=min_confidence or None, threshold_never_abstains=False)
         if abstain_label is not None:
             decision = replace(decision, abstain_label=abstain_label)
         return replace(self, decision=decision)
@@ -97,9 +98,9 @@ class Model:
             "classifier": as_dict(self.settings),
             "scorer": {"kind": self.scorer.kind, **scorer.header},
             "decision": {"kind": self.decision.kind, **asdict(self.decision)},
-            "training": asdict(self.training),
+            "training": {"rows": self.training.rows, "gap": self.training.gap, "passes": self.training.passes},
         }
-        return self.vectorizer.saved() | Contents(header, scorer.arrays)
+        return self.vectorizer.saved() | Contents(header, {**scorer.arrays, "row_sample": self.training.row_sample})
 
     @classmethod
     def read(cls, artifact: Artifact) -> Model:
@@ -116,6 +117,8 @@ class Model:
             float(header["training"]["gap"]),
             require_count(header["training"]["passes"], "the number of passes"),
         )
+        if "row_sample" in artifact:  # format 1 has none
+            training = replace(training, row_sample=artifact.array("row_sample", np.int32))
         return cls(vectorizer, scorer, decision, labels, Config.of(**header["classifier"]).classifier, training)
 
     @classmethod

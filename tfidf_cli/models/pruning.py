@@ -15,8 +15,8 @@ from tfidf_cli.errors import SettingError
 from tfidf_cli.features.blocks.protocol import Prunable
 from tfidf_cli.features.vectorizer import Vectorizer
 from tfidf_cli.models.decisions.decision import SingleLabelDecision
-from tfidf_cli.models.label_space import LabelSpace
 from tfidf_cli.models.model import Model, TrainingRecord
+from tfidf_cli.models.row_sample import SAMPLE_SIZE
 from tfidf_cli.models.scorers import fit_scorer
 from tfidf_cli.models.scorers.protocol import Fit, PrunableScorer
 from tfidf_cli.models.training_set import TrainingSet
@@ -36,6 +36,7 @@ class PrunedFit:
     full_vectorizer: Vectorizer
     kept: Mask  # of its columns
     fit: Fit
+    training: TrainingSet  # with only those columns
 
     def scores(self, full_rows: SparseMatrix) -> Floats2D:
         return self.fit.scorer.scores(self.full_vectorizer.subset_rows(full_rows, self.kept))
@@ -46,14 +47,14 @@ def fit_pruned(
 ) -> PrunedFit:
     kept, remaining = np.ones(vectorizer.width, bool), vectorizer
     fit = fit_scorer(training, settings, rough=True)
-    while not (survivors := _terms_to_keep(remaining, _prunable(fit), training.labels, settings)).all():
+    while not (survivors := _terms_to_keep(remaining, _prunable(fit), training, settings)).all():
         kept[kept] = survivors
         training = training.with_rows(partial(remaining.subset_rows, kept=survivors), int(survivors.sum()))
         remaining = remaining.subset(survivors)
         fit = fit_scorer(training, settings, rough=True)
     if not rough:
         fit = fit_scorer(training, settings)
-    return PrunedFit(vectorizer, kept, replace(fit, scorer=_prunable(fit).compact()))
+    return PrunedFit(vectorizer, kept, replace(fit, scorer=_prunable(fit).compact()), training)
 
 
 def _prunable(fit: Fit) -> PrunableScorer:
@@ -63,19 +64,18 @@ def _prunable(fit: Fit) -> PrunableScorer:
 
 
 def _terms_to_keep(
-    vectorizer: Vectorizer, scorer: PrunableScorer, labels: LabelSpace, settings: ClassifierSettings
+    vectorizer: Vectorizer, scorer: PrunableScorer, training: TrainingSet, settings: ClassifierSettings
 ) -> Mask:
     """The terms that survive one round: all of them, if they fit."""
     ranks, fixed_columns = _rank_terms(vectorizer, scorer)
-    max_size = settings.max_size or 0
+    labels, sampled_rows = training.labels, min(training.rows, SAMPLE_SIZE)
+    max_size, record = settings.max_size or 0, TrainingRecord(0, row_sample=np.zeros(sampled_rows, np.int32))
 
     def is_too_large(terms: int) -> bool:
         smaller = scorer.truncated(terms).compact()
         if sum(array.size * array.dtype.itemsize for array in smaller.saved().arrays.values()) > max_size:
             return True  # the weights alone are, which is much quicker to find
-        model = Model(
-            vectorizer.subset(ranks < terms), smaller, SingleLabelDecision(), labels, settings, TrainingRecord(0)
-        )
+        model = Model(vectorizer.subset(ranks < terms), smaller, SingleLabelDecision(), labels, settings, record)
         return _largest_file_size(model) > max_size
 
     floor = max(fixed_columns, 1)

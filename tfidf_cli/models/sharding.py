@@ -10,6 +10,7 @@ from functools import partial
 from tfidf_cli.data.batch import Batch
 from tfidf_cli.data.batch_notes import BatchNotes
 from tfidf_cli.data.label_checks import check_classes
+from tfidf_cli.data.origins import require_same_flags
 from tfidf_cli.models.label_space import LabelSpace
 from tfidf_cli.models.training_set import Shard, TrainingSet
 from tfidf_cli.runtime.arrays.matrix import SparseMatrix
@@ -25,11 +26,14 @@ class BatchSummary:
     rows: int
     entries: int
     labels: LabelSpace
+    origin_flags: tuple[str, ...]
     notes: BatchNotes
 
     @classmethod
     def of(cls, batch: Batch[SparseMatrix]) -> BatchSummary:
-        return cls(len(batch), len(batch.content.values), LabelSpace.of(batch.true_labels), batch.notes)
+        return cls(
+            len(batch), len(batch.content.values), LabelSpace.of(batch.true_labels), batch.origins.flags, batch.notes
+        )
 
 
 def shuffle_into_shards(
@@ -46,10 +50,12 @@ def shuffle_into_shards(
     )
     rows, entries = sum(summary.rows for summary in summaries), sum(summary.entries for summary in summaries)
     check_classes(labels.classes, rows, labels.multi_label)
+    require_same_flags([summary.origin_flags for summary in summaries])
     count = shard_count(entries, workers.replicas)
     split = partial(_split, classes=labels.classes, count=count, seed=seed)
     pieces = workers.shuffle(split, consume(batches), count, "Shuffling rows")
-    return TrainingSet(workers, workers.store(Shard.concatenate, consume(pieces)), labels, rows, width, entries)
+    shards = workers.store(Shard.concatenate, consume(pieces))
+    return TrainingSet(workers, shards, labels, rows, width, entries, summaries[0].origin_flags)
 
 
 def shard_count(entries: int, replicas: int) -> int:

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TypeVar
 
 import numpy as np
 
 from tfidf_cli.data.batch import Batch
+from tfidf_cli.data.origins import Origins
 from tfidf_cli.models.label_space import LabelSpace
-from tfidf_cli.runtime.array_types import Array, Floats, Ints, Longs
+from tfidf_cli.runtime.array_types import Array, Floats, Longs, Mask
 from tfidf_cli.runtime.arrays.lists import IntLists
 from tfidf_cli.runtime.arrays.matrix import SparseMatrix
 from tfidf_cli.runtime.handles import Handle, InMemory, Pair
@@ -25,10 +26,11 @@ class Shard:
     rows: SparseMatrix
     labels: IntLists  # positions in the classes
     weights: Floats
+    origins: Origins = field(default_factory=Origins)
 
     @classmethod
     def of(cls, batch: Batch[SparseMatrix], classes: Sequence[str]) -> Shard:
-        return cls(batch.content, batch.true_labels.positions_in(classes), batch.row_weights)
+        return cls(batch.content, batch.true_labels.positions_in(classes), batch.row_weights, batch.origins)
 
     @classmethod
     def concatenate(cls, parts: Sequence[Shard]) -> Shard:
@@ -36,26 +38,19 @@ class Shard:
             SparseMatrix.concatenate([part.rows for part in parts]),
             IntLists.concatenate([part.labels for part in parts]),
             np.concatenate([part.weights for part in parts]),
+            Origins.concatenate([part.origins for part in parts]),
         )
 
     def __len__(self) -> int:
         return len(self.weights)
 
     def __getitem__(self, rows: Array) -> Shard:
-        return Shard(self.rows[rows], self.labels[rows], self.weights[rows])
+        return Shard(self.rows[rows], self.labels[rows], self.weights[rows], self.origins[rows])
 
     def row_hashes(self) -> Longs:
         """Equal for equal rows. Rows without any term each get their own."""
         entries = IntLists(self.rows.values.view(np.int32) ^ self.rows.columns, self.rows.offsets)
         return np.where(self.rows.lengths > 0, entries.set_hashes(), np.arange(len(self)))
-
-
-@dataclass(frozen=True)
-class HeldOutFold:
-    """Which rows a fit must not see."""
-
-    folds: list[Handle[Ints]]  # for each shard, the fold of each row
-    number: int
 
 
 @dataclass(frozen=True)
@@ -68,11 +63,12 @@ class TrainingSet:
     rows: int
     width: int
     entries: int  # stored values in all the shards
-    held_out: HeldOutFold | None = None
+    origin_flags: tuple[str, ...] = ()  # see `Origins.flags`
+    trains: list[Handle[Mask]] | None = None  # within a fold: for each shard, the rows that a fit may see
 
     @classmethod
     def in_memory(cls, workers: Workers, shard: Shard, labels: LabelSpace, width: int) -> TrainingSet:
-        return cls(workers, [InMemory(shard)], labels, len(shard), width, len(shard.rows.values))
+        return cls(workers, [InMemory(shard)], labels, len(shard), width, len(shard.rows.values), shard.origins.flags)
 
     def map(self, function: Callable[[Shard], R]) -> Iterator[R]:
         """The function's result for each shard."""
@@ -87,15 +83,14 @@ class TrainingSet:
         return replace(self, shards=self.workers.store(partial(_replace_rows, function), self.shards), width=width)
 
     def _tasks(self, function: Callable[[Shard], R]) -> tuple[Callable[..., R], Sequence[Handle[object]]]:
-        if self.held_out is None:
+        if self.trains is None:
             return function, self.shards
-        shards_with_folds = [Pair(shard, folds) for shard, folds in zip(self.shards, self.held_out.folds, strict=True)]
-        return partial(_without_fold, function, self.held_out.number), shards_with_folds
+        return partial(_without_held_out_rows, function), list(map(Pair, self.shards, self.trains))
 
 
-def _without_fold(function: Callable[[Shard], R], fold: int, shard_with_folds: tuple[Shard, Ints]) -> R:
-    shard, folds = shard_with_folds
-    return function(replace(shard, weights=shard.weights * (folds != fold)))
+def _without_held_out_rows(function: Callable[[Shard], R], shard_and_mask: tuple[Shard, Mask]) -> R:
+    shard, trains = shard_and_mask
+    return function(replace(shard, weights=shard.weights * trains))
 
 
 def _replace_rows(function: Callable[[SparseMatrix], SparseMatrix], shard: Shard) -> Shard:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from tfidf_cli.json_form import Json, to_json
 from tfidf_cli.phrases import plural, quoted_list
 from tfidf_cli.report.elements import SHOWN_ROWS, Element, HighlightedText, Table
+from tfidf_cli.report.evaluation import headline
 from tfidf_cli.report.text import shown_term
 
 if TYPE_CHECKING:  # so that a command imports only its own workflow
@@ -18,20 +19,10 @@ if TYPE_CHECKING:  # so that a command imports only its own workflow
     from tfidf_cli.workflows.explain import Explanation, TopTerms
     from tfidf_cli.workflows.inspect import Inspection
     from tfidf_cli.workflows.run import Experiment
-    from tfidf_cli.workflows.train import Trained
     from tfidf_cli.workflows.tune import Tuned
 
+ROUTER_METRICS = ("coverage", "answered_accuracy", "best_guess_accuracy", "log_loss")
 SHOWN_CHARACTERS = 80  # of a text in a table
-
-
-def training(trained: Trained, path: str) -> Iterator[Element]:
-    model = trained.model
-    sizes = (
-        plural(model.training.rows, "row"),
-        plural(model.vectorizer.width, "term"),
-        plural(len(model.labels), "class"),
-    )
-    yield f"{path}: {model.settings.classifier} on {', '.join(sizes)}"
 
 
 def inspection(result: Inspection) -> Iterator[Element]:
@@ -64,6 +55,8 @@ def experiments(results: Sequence[Experiment]) -> Iterator[Element]:
             rows.append([f"  expected: {'NOT MET' if result.unmet else 'met'}", *map(result.expected.get, names)])
     yield Table(["config", "train rows", "test rows", "vocabulary", "train", "test"], rows)
     for result in results:
+        if getattr(metrics := result.evaluation.metrics, "coverage", 1) < 1:
+            yield Table(None, headline(metrics), f"{result.name} abstains, which the table above counts as errors")
         if result.comparison:
             yield _verdict(result.name, result.comparison.baseline, result.comparison.accuracy)
 
@@ -78,10 +71,13 @@ def _verdict(name: str, baseline: str, paired: PairedDifference) -> str:
 
 
 def comparison(result: Comparison) -> Iterator[Element]:
-    wanted = ("accuracy", "macro_f1", "micro_f1", "log_loss", "coverage")
+    abstains = any(getattr(model.metrics, "coverage", 1) < 1 for model in result.models)
+    wanted = ROUTER_METRICS if abstains else ("accuracy", "macro_f1", "micro_f1", "log_loss")
     names = [name for name in wanted if hasattr(result.models[0].metrics, name)]
     rows = [[model.name, *(getattr(model.metrics, name, None) for name in names)] for model in result.models]
     yield Table(["model", *names], rows)
+    if abstains:
+        yield "Where a model abstains, what follows compares its best guess."
     for model in result.models:
         if (change := model.change) is None:
             continue
@@ -104,6 +100,8 @@ def leaderboard(tuned: Tuned) -> Iterator[Element]:
         f"Best of {plural(len(tuned.leaderboard), 'trial')}, scored on {tuned.scored_on}, and refitted on "
         f"{plural(tuned.rows, 'row')} with {plural(tuned.vocabulary, 'term')}."
     )
+    if tuned.metrics and tuned.model.settings.has_target:
+        yield Table(None, headline(tuned.metrics), "On held-out rows")
 
 
 def top_terms(result: TopTerms) -> Iterator[Element]:
@@ -114,6 +112,9 @@ def top_terms(result: TopTerms) -> Iterator[Element]:
 
 
 def explanation(result: Explanation) -> Iterator[Element]:
+    answer = result.predicted if isinstance(result.predicted, str) else ", ".join(result.predicted) or "(no label)"
+    if answer != result.label:
+        yield f"The answer is {answer}."
     yield f"{result.label}: probability {result.probability:.4f}, score {result.score:+.4f}"
     yield highlighted(result)
     shown, rest = result.terms[: result.top], result.terms[result.top :]

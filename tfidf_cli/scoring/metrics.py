@@ -52,6 +52,7 @@ class SingleLabelMetrics(Metrics):
     coverage: float
     answered_accuracy: float | None
     best_guess_accuracy: float
+    coverage_auc: float  # answered accuracy, averaged over every coverage
     coverage_curve: list[CoveragePoint]
     confusion: dict[str, dict[str, int]]  # rows by true label, then by answer
 

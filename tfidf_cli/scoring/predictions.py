@@ -10,6 +10,8 @@ from tfidf_cli.data.labels import Labels
 from tfidf_cli.runtime.array_types import Array, Floats, Floats2D, Longs, Mask
 from tfidf_cli.runtime.arrays.lists import IntLists
 
+SMALLEST_PROBABILITY = np.float32(1e-15)  # in a log loss
+
 
 @dataclass(frozen=True)
 class Predictions:

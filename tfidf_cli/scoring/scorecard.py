@@ -11,13 +11,12 @@ from tfidf_cli.errors import DataError, no_rows_error
 from tfidf_cli.runtime.array_types import Array, Floats2D, Mask, Mask2D
 from tfidf_cli.runtime.arrays.ragged import pack_pairs, unpack_pairs
 from tfidf_cli.scoring.confidence_bins import ConfidenceBins
-from tfidf_cli.scoring.metrics import ClassMetrics, Metrics, MultiLabelMetrics, SingleLabelMetrics
-from tfidf_cli.scoring.predictions import Predictions
+from tfidf_cli.scoring.metrics import ClassMetrics, CoveragePoint, Metrics, MultiLabelMetrics, SingleLabelMetrics
+from tfidf_cli.scoring.predictions import SMALLEST_PROBABILITY, Predictions
 from tfidf_cli.scoring.ranking import Ranking
 from tfidf_cli.scoring.statistics import standard_error, wilson_interval
 
 CALIBRATION_BINS, COVERAGE_BINS = 15, 100
-SMALLEST_PROBABILITY = np.float32(1e-15)
 
 
 class Scorecard:
@@ -36,7 +35,7 @@ class Scorecard:
         self._ranking = Ranking()
 
     def add(self, predictions: Predictions, truth: Labels) -> Mask:
-        """Count a batch, and return which of its answers are correct."""
+        """Count a batch, and return which rows are correct. Where the model abstains, its best guess counts."""
         if truth.is_multi_label and not self._multi_label:
             raise DataError("The model gives one label, but some rows have several or none. Train it on such data.")
         answers = predictions.answers
@@ -65,7 +64,7 @@ class Scorecard:
             self._confusion.update(_value_counts(pairs))
             self._coverage.add(predictions.confidence, best_guess_is_correct)
             self._add_abstentions(predictions, is_correct)
-        return is_correct
+        return is_correct if self._multi_label else best_guess_is_correct
 
     def _add_log_loss(self, probabilities: Floats2D, has_class: Mask2D) -> None:
         of_truth = (
@@ -88,12 +87,14 @@ class Scorecard:
         best_guess_accuracy = self._best_guess_correct / self._rows
         if self._multi_label:
             return MultiLabelMetrics(**vars(common), precision_at_1=best_guess_accuracy)
+        coverage_curve = self._coverage.coverage_curve()
         return SingleLabelMetrics(
             **vars(common),
             coverage=self._answered / self._rows,
             answered_accuracy=self._answered_correct / self._answered if self._answered else None,
             best_guess_accuracy=best_guess_accuracy,
-            coverage_curve=self._coverage.coverage_curve(),
+            coverage_auc=_area_under(coverage_curve),
+            coverage_curve=coverage_curve,
             confusion=self._confusion_matrix(list(common.classes)),
         )
 
@@ -153,6 +154,12 @@ class Scorecard:
 
     def _is_unseen(self, name: str) -> bool:
         return self._label_ids[name] >= len(self._classes) and name != self._abstain_label
+
+
+def _area_under(curve: list[CoveragePoint]) -> float:
+    """By trapezoids. The curve is taken to be level up to its lowest coverage."""
+    coverages, accuracies = zip(*sorted((point.coverage, point.answered_accuracy) for point in curve), strict=True)
+    return float(np.trapezoid([accuracies[0], *accuracies], [0, *coverages]))
 
 
 def _value_counts(values: Array) -> dict[int, int]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tfidf_cli.runtime.array_types import Doubles, Longs, Mask
+from tfidf_cli.runtime.array_types import Doubles, Mask
 
 ALPHA = 0.05  # every interval, bound and test here is at 95%
 Z = 1.959963984540054  # the normal quantile at 1 - ALPHA / 2
@@ -24,11 +24,18 @@ def wilson_interval(share: float, rows: int) -> tuple[float, float]:
     return max((centre - margin) / (1 + shrinkage), 0.0), min((centre + margin) / (1 + shrinkage), 1.0)
 
 
-def lower_bound(successes: Longs, trials: Longs) -> Doubles:
-    """The one-sided Clopper-Pearson bound on each share."""
+def lower_bound(successes: Doubles, trials: Doubles, risk: float = ALPHA) -> Doubles:
+    """The one-sided Clopper-Pearson bound on each share. The counts need not be whole numbers."""
     from scipy.special import betaincinv
 
-    return np.where(successes > 0, betaincinv(np.maximum(successes, 1), trials - successes + 1, ALPHA), 0.0)
+    return np.where(successes > 0, betaincinv(successes, trials - successes + 1, risk), 0.0)
+
+
+def lower_bound_reaches(successes: Doubles, trials: Doubles, target: float, risk: float) -> Mask:
+    """Whether `lower_bound` reaches the target. This way round is much quicker."""
+    from scipy.special import betainc
+
+    return (successes > 0) & (betainc(successes, trials - successes + 1, target) <= risk)
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,12 @@
-"""From a training set to a finished model: fit the scorer on all rows, and the decision on held-out scores."""
+"""From a training set to a finished model: fit the scorer on all rows, and choose the rest on held-out rows."""
 
 from __future__ import annotations
 
-from functools import partial
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
 
+from tfidf_cli.errors import DataError
 from tfidf_cli.features.vectorizer import Vectorizer
 from tfidf_cli.models.decisions.cutoffs import check_targets
 from tfidf_cli.models.decisions.decision import Decision
@@ -12,36 +15,55 @@ from tfidf_cli.models.decisions.held_out_scores import HeldOutScores
 from tfidf_cli.models.label_space import LabelSpace
 from tfidf_cli.models.model import Model, TrainingRecord
 from tfidf_cli.models.pruning import fit_pruned
+from tfidf_cli.models.row_sample import sample_rows
 from tfidf_cli.models.scorers import fit_scorer
 from tfidf_cli.models.scorers.protocol import Fit
-from tfidf_cli.models.training_set import TrainingSet
+from tfidf_cli.models.training_set import Shard, TrainingSet
 from tfidf_cli.notes import note, warn
-from tfidf_cli.selection.cross_validation import Score, cross_val_scores
-from tfidf_cli.selection.held_out_vocabulary import HeldOutVocabulary
+from tfidf_cli.runtime.handles import Handle
+from tfidf_cli.selection.choosing_c import C_candidates, choose_C, choose_C_on_sample
+from tfidf_cli.selection.fitted_terms import FittedTerms
+from tfidf_cli.selection.folds import Fold, score_folds, score_rough_fits
+from tfidf_cli.selection.splitter import MAX_ROWS_IN_FOLDS, make_folds, validation_fold
 from tfidf_cli.settings.schema import ClassifierSettings
 
 UNCONVERGED_GAP = 1e-3
 FOLDS = 5
-FOLDS_FOR_A_TARGET = 10  # a cut-off is applied to a fit on all rows, so the fits that choose it should see nearly all
+FEW_ROWS = 20_000
+
+GetFolds = Callable[[], Sequence[Fold]]  # makes them on its first call, since not every fit needs them
 
 
-def train_model(training: TrainingSet, vectorizer: Vectorizer, settings: ClassifierSettings) -> Model:
+@dataclass(frozen=True)
+class FittedClassifier:
+    settings: ClassifierSettings  # with the C that was used
+    fit: Fit
+    decision: Decision
+    held_out: HeldOutScores | None
+
+
+def train_model(
+    training: TrainingSet, vectorizer: Vectorizer, settings: ClassifierSettings, validation: Handle[Shard] | None = None
+) -> tuple[Model, HeldOutScores | None]:
+    """The model, and the held-out scores if there was a need for them."""
+    terms = FittedTerms.of(vectorizer)
     if settings.max_size:
-        vectorizer, fit, decision = _fit_to_size(training, vectorizer, settings)
+        vectorizer, training, fitted = _fit_to_size(training, vectorizer, terms, settings, validation)
     else:
-        fit, decision = fit_classifier(training, HeldOutVocabulary.of(vectorizer), settings)
-    record = TrainingRecord(training.rows, fit.gap, fit.passes)
-    return Model(vectorizer, fit.scorer, decision, training.labels, settings, record)
+        fitted = fit_classifier(training, terms, settings, validation)
+    record = TrainingRecord(training.rows, fitted.fit.gap, fitted.fit.passes, sample_rows(training))
+    model = Model(vectorizer, fitted.fit.scorer, fitted.decision, training.labels, fitted.settings, record)
+    return model, fitted.held_out
 
 
 def fit_classifier(
-    training: TrainingSet, vocabulary: HeldOutVocabulary | None, settings: ClassifierSettings
-) -> tuple[Fit, Decision]:
-    _check(settings, training.labels)
-    if needs_held_out_scores(settings, training.labels):
+    training: TrainingSet, terms: FittedTerms, settings: ClassifierSettings, validation: Handle[Shard] | None = None
+) -> FittedClassifier:
+    get_folds = cache(partial(_make_folds, training, terms, settings, validation))
+    settings, held_out = _settle(training, terms, settings, validation, get_folds)
+    if validation or training.origin_flags or needs_held_out_scores(settings, training.labels):
         final_fit = training.workers.in_background(partial(fit_scorer, training, settings))
-        fit_fold = partial(fit_roughly, settings=settings)
-        held_out = cross_val_scores(training, vocabulary, fit_fold, settings.seed, _fold_count(settings))
+        held_out = held_out or score_rough_fits(get_folds(), settings)
         decision, fit = _decide(held_out, training.labels, settings), final_fit()
     else:
         decision, fit = _decide(None, training.labels, settings), fit_scorer(training, settings)
@@ -49,40 +71,68 @@ def fit_classifier(
         warn(
             "Training did not fully converge, so the model may be less accurate. A smaller -C or --norm l2 would help."
         )
-    return fit, decision
+    return FittedClassifier(settings, fit, decision, held_out)
 
 
-def fit_roughly(training: TrainingSet, settings: ClassifierSettings) -> Score:
-    return fit_scorer(training, settings, rough=True).scorer.scores
+def _settle(
+    training: TrainingSet,
+    terms: FittedTerms,
+    settings: ClassifierSettings,
+    validation: Handle[Shard] | None,
+    get_folds: GetFolds,
+) -> tuple[ClassifierSettings, HeldOutScores | None]:
+    """The settings with C chosen, unless it was given, and any held-out scores that came of choosing it."""
+    _check(settings, training.labels)
+    if settings.calibrate is None and (settings.C is None or validation):
+        settings = replace(settings, calibrate=True)
+    if settings.C is not None or settings.classifier == "nb":
+        return replace(settings, C=settings.fixed_C), None
+    if training.rows > MAX_ROWS_IN_FOLDS and not validation:
+        return replace(settings, C=choose_C_on_sample(training, terms, settings)), None
+    C, held_out = choose_C(get_folds(), settings, C_candidates(training, settings))
+    return replace(settings, C=C), held_out
+
+
+def _make_folds(
+    training: TrainingSet, terms: FittedTerms, settings: ClassifierSettings, validation: Handle[Shard] | None
+) -> list[Fold]:
+    if validation:
+        return [validation_fold(training, terms, validation)]
+    folds = make_folds(training, terms, _fold_count(settings, training.rows), settings.seed)
+    if not folds and training.origin_flags:
+        raise DataError("No rows can be held out, as no class is in two groups. Check --group-column.")
+    if not folds:
+        warn("No rows could be held out, as no class has two distinct ones, so probabilities are not calibrated.")
+    return folds
+
+
+def _fold_count(settings: ClassifierSettings, rows: int) -> int:
+    """With more folds, each fit is more like the final one. That matters for a cut-off, and most for a small set."""
+    if settings.has_target:
+        return 4 * FOLDS if rows < FEW_ROWS else 2 * FOLDS
+    return 2 * FOLDS if rows < FEW_ROWS and settings.C is None else FOLDS
 
 
 def _fit_to_size(
-    training: TrainingSet, vectorizer: Vectorizer, settings: ClassifierSettings
-) -> tuple[Vectorizer, Fit, Decision]:
+    training: TrainingSet,
+    vectorizer: Vectorizer,
+    terms: FittedTerms,
+    settings: ClassifierSettings,
+    validation: Handle[Shard] | None,
+) -> tuple[Vectorizer, TrainingSet, FittedClassifier]:
     """Terms are chosen by their weights, which come from labels, so each fold prunes for itself."""
-    _check(settings, training.labels)
-    cross_validate = partial(
-        cross_val_scores,
-        training,
-        HeldOutVocabulary.of(vectorizer),
-        seed=settings.seed,
-        fold_count=_fold_count(settings),
-    )
+    get_folds, labels = cache(partial(_make_folds, training, terms, settings, validation)), training.labels
+    settings, unpruned = _settle(training, terms, settings, validation, get_folds)
     pruned = fit_pruned(training, vectorizer, settings)
-    held_out = cross_validate(lambda fold: fit_pruned(fold, vectorizer, settings, rough=True).scores)
-    if len(held_out) and not pruned.kept.all():
-        unpruned = cross_validate(partial(fit_roughly, settings=settings))
+    held_out = score_folds(get_folds(), lambda rest: fit_pruned(rest, vectorizer, settings, rough=True).scores)
+    if held_out and not pruned.kept.all() and (unpruned := unpruned or score_rough_fits(get_folds(), settings)):
         note(
             f"--max-size kept {pruned.kept.sum():,} of {training.width:,} terms. Held-out accuracy of the top label is "
-            f"{top_label_accuracy(held_out, training.labels):.4f}, against "
-            f"{top_label_accuracy(unpruned, training.labels):.4f} with all of them."
+            f"{held_out.best_guess_is_correct(labels).mean():.4f}, against "
+            f"{unpruned.best_guess_is_correct(labels).mean():.4f} with all of them."
         )
-    return vectorizer.subset(pruned.kept), pruned.fit, _decide(held_out, training.labels, settings)
-
-
-def top_label_accuracy(held_out: HeldOutScores, labels: LabelSpace) -> float:
-    best = labels.class_scores(held_out.scores).argmax(axis=1)
-    return float(held_out.labels.to_indicator(len(labels))[range(len(held_out)), best].mean())
+    fitted = FittedClassifier(settings, pruned.fit, _decide(held_out, labels, settings), held_out)
+    return vectorizer.subset(pruned.kept), pruned.training, fitted
 
 
 def _decide(held_out: HeldOutScores | None, labels: LabelSpace, settings: ClassifierSettings) -> Decision:
@@ -92,13 +142,9 @@ def _decide(held_out: HeldOutScores | None, labels: LabelSpace, settings: Classi
     return decision
 
 
-def _fold_count(settings: ClassifierSettings) -> int:
-    return FOLDS_FOR_A_TARGET if settings.has_target else FOLDS
-
-
 def _check(settings: ClassifierSettings, labels: LabelSpace) -> None:
     check_targets(settings, labels)
-    if settings.classifier == "nb" and settings.C != 1:
+    if settings.classifier == "nb" and settings.fixed_C != 1:
         warn("-C has no effect with --classifier nb. Its smoothing is --alpha.")
     if settings.classifier != "nb" and settings.nb_variant != "multinomial":
         warn("--nb-variant has no effect without --classifier nb.")

@@ -59,7 +59,7 @@ class Config:
         """The data and the stop lists that it names."""
         stop_lists = [level.get("stop_words") for level in (self.given, *(self.given.get("blocks") or ()))]
         stop_files = [words.path for words in stop_lists if isinstance(words, WordsFromFile)]
-        return [*self.data.train, *self.data.test, *stop_files]
+        return [*self.data.train, *self.data.test, *self.data.validation, *stop_files]
 
     @property
     def data(self) -> DataSettings:

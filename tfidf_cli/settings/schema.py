@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from tfidf_cli.errors import SettingError
 from tfidf_cli.settings import values
 from tfidf_cli.settings.declaration import one_of, setting, switch
 
@@ -17,6 +16,9 @@ CLASSIFIERS = ("logistic", "svm", "nb")
 class DataSettings:
     train: tuple[str, ...] = setting((), values.texts, "DATA", "Training data.", is_path=True, repeats=True)
     test: tuple[str, ...] = setting((), values.texts, "DATA", "Test data.", is_path=True, repeats=True)
+    validation: tuple[str, ...] = setting(
+        (), values.texts, "DATA", "Choose settings and cut-offs on this, not on folds.", is_path=True, repeats=True
+    )
     holdout: float | None = setting(None, values.share, "SHARE", "With no test data, test on this share of the rows.")
     cv: int | None = setting(None, values.integer(2, 100), "K", "With no test data, cross-validate in K folds.")
     text_column: tuple[str, ...] = setting(
@@ -25,6 +27,10 @@ class DataSettings:
     label_column: str | None = setting(None, values.text, "COLUMN", "Name or position of the label.")
     id_column: str | None = setting(None, values.text, "COLUMN", "Name or position of an id to copy to the output.")
     weight_column: str | None = setting(None, values.text, "COLUMN", "Name or position of a training weight.")
+    group_column: str | None = setting(
+        None, values.text, "COLUMN", "Keep rows with one value here, such as a customer, in one fold."
+    )
+    time_column: str | None = setting(None, values.text, "COLUMN", "Hold out the latest rows by these dates.")
     label_separator: str | None = setting(None, values.text, "TEXT", "Split each label cell into several labels.")
     input_format: str | None = one_of(None, INPUT_FORMATS, f"Override the guess: {', '.join(INPUT_FORMATS)}.", "FORMAT")
     delimiter: str | None = setting(None, values.delimiter, "CHAR", "Override the guessed delimiter ('tab' for a tab).")
@@ -37,33 +43,54 @@ class DataSettings:
 @dataclass(frozen=True)
 class ClassifierSettings:
     classifier: str = one_of("logistic", CLASSIFIERS, "Logistic regression, linear SVM or naive Bayes.")
-    C: float = setting(1.0, values.positive, "NUMBER", "Inverse strength of regularisation.", flag="-C")
+    C: float | None = setting(
+        None,
+        values.positive,
+        "NUMBER",
+        "Inverse strength of regularisation. Default: chosen on held-out rows.",
+        flag="-C",
+    )
     nb_variant: str = one_of("multinomial", ("multinomial", "complement"), "Kind of naive Bayes.")
     alpha: float = setting(1.0, values.positive, "NUMBER", "Smoothing of naive Bayes and its term weights.")
     term_weights: str = one_of("none", ("none", "nb"), "Scale terms by their naive Bayes log-count ratios.")
     class_weight: str | dict[str, float] | None = setting(
         None, values.class_weight, "balanced|LABEL=W", "Weigh classes in training.", repeats=True
     )
-    calibrate: bool | None = switch(None, "Fit probabilities to held-out folds. Default: for svm, nb and multi-label.")
+    calibrate: bool | None = switch(
+        None, "Fit probabilities to held-out rows. Default: on, but off for logistic with -C."
+    )
     target_accuracy: float | None = setting(
         None, values.share, "SHARE", "Abstain below the confidence that makes answers this accurate."
     )
     abstain_label: str | None = setting(None, values.text, "LABEL", "The answer when abstaining. Default: ABSTAIN.")
     target_precision: dict[str, float] | None = setting(
-        None, values.label_share, "LABEL=SHARE", "Store the threshold that gives a label this precision.", repeats=True
+        None,
+        values.named_values(values.share),
+        "LABEL=SHARE",
+        "Store the threshold that gives a label this precision.",
+        repeats=True,
     )
     target_recall: dict[str, float] | None = setting(
-        None, values.label_share, "LABEL=SHARE", "Store the threshold that gives a label this recall.", repeats=True
+        None,
+        values.named_values(values.share),
+        "LABEL=SHARE",
+        "Store the threshold that gives a label this recall.",
+        repeats=True,
     )
     threshold: dict[str, float] | None = setting(
-        None, values.label_share, "LABEL=P", "Answer this label exactly when its probability reaches P.", repeats=True
+        None,
+        values.named_values(values.share),
+        "LABEL=P",
+        "Answer this label exactly when its probability reaches P.",
+        repeats=True,
     )
     max_size: int | None = setting(None, values.byte_size, "SIZE", "Drop terms until the model file fits, as in 1MB.")
     seed: int = setting(0, values.integer(0, 2**32 - 1), "N", "Seed of row order and folds.")
 
-    def __post_init__(self) -> None:
-        if sum(map(bool, (self.target_precision, self.target_recall, self.threshold))) > 1:
-            raise SettingError("Give only one of --target-precision, --target-recall and --threshold.")
+    @property
+    def fixed_C(self) -> float:
+        """C where it is not to be chosen: as given, or else scikit-learn's default."""
+        return 1.0 if self.C is None else self.C
 
     @property
     def has_target(self) -> bool:

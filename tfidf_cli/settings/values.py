@@ -185,13 +185,6 @@ def named_values(parse: Callable[[object], T]) -> Callable[[object], dict[str, T
     return parse_all
 
 
-def label_share(value: object) -> dict[str, float]:
-    parsed = named_values(share)(value)
-    if len(parsed) != 1:
-        raise ValueError("it must name one label, as LABEL=VALUE")
-    return parsed
-
-
 def class_weight(value: object) -> str | dict[str, float]:
     if isinstance(value, Mapping):
         return named_values(positive)(value)

@@ -87,7 +87,7 @@ def write_config(config: Config, path: StrPath) -> None:
     """Data paths are written relative to the file, as they will be read."""
     sections = {section: config.section(section) for section in SECTION_KEYS if config.section(section)}
     folder = os.path.dirname(os.path.abspath(path))
-    for key in {"train", "test"} & set(sections.get("data", ())):
+    for key in {"train", "test", "validation"} & set(sections.get("data", ())):
         sections["data"][key] = [
             os.path.relpath(source, folder) if os.path.exists(source) else source for source in sections["data"][key]
         ]

@@ -8,16 +8,15 @@ import numpy as np
 
 from tfidf_cli.data.batch import Batch
 from tfidf_cli.data.records import Records
-from tfidf_cli.data.texts import JOINED_TEXT, Texts
-from tfidf_cli.errors import DataError, no_rows_error
-from tfidf_cli.features.fitting import fit_transform
+from tfidf_cli.data.texts import Texts
+from tfidf_cli.errors import no_rows_error
 from tfidf_cli.json_form import FLATTENED, OMITTED
-from tfidf_cli.runtime.array_types import Longs, Mask
+from tfidf_cli.runtime.array_types import Array, Ints, Longs, Mask
 from tfidf_cli.runtime.arrays.index import HashIndex
 from tfidf_cli.runtime.arrays.strings import Strings
 from tfidf_cli.runtime.workers import Workers
-from tfidf_cli.selection.duplicates import first_copies, ignoring_case_and_spacing, nearest_rows
-from tfidf_cli.settings.blocks import NgramSettings
+from tfidf_cli.selection.groups import first_with_same_key, ignoring_case_and_spacing, sketch_words
+from tfidf_cli.selection.near_copies import first_near_copies
 from tfidf_cli.settings.config import Config
 from tfidf_cli.workflows.inputs import Data, read_all, request_for
 from tfidf_cli.workflows.label_errors import Suspect, find_label_errors
@@ -46,7 +45,7 @@ class Finding:
     name: str
     all_texts: Strings
     rows: Longs  # positions in `all_texts`
-    same_as: Longs | None = None  # for each, the training row that it repeats
+    same_as: Array | None = None  # for each, the training row that it repeats
 
     def records(self) -> Records:
         return {
@@ -68,6 +67,7 @@ class Audit:
     empty_rows: int
     unlabelled_rows: int
     duplicate_rows: int
+    near_duplicate_rows: int
     conflicting_rows: int
     suspect_rows: int
     suspect_share: float
@@ -77,6 +77,7 @@ class Audit:
 
 
 def audit(workers: Workers, data: Data, test: Data, config: Config, top: int | None = None) -> Audit:
+    config = config.updated(time_column=None)  # every row is to be scored, even the earliest
     request = request_for(config, "required")
     batch = read_all(workers, data, request, labelled_only=False)
     class_rows = batch.true_labels.counts()
@@ -85,12 +86,14 @@ def audit(workers: Workers, data: Data, test: Data, config: Config, top: int | N
     texts = batch.content.joined()
     comparable = ignoring_case_and_spacing(texts)
     is_labelled = (batch.true_labels.ids.lengths > 0) | batch.true_labels.given_as_lists
-    findings = _check_rows(batch, comparable, is_labelled)
-    empty, unlabelled, duplicate, conflicting = (len(finding.rows) for finding in findings)
+    findings = _check_rows(workers, batch, comparable, is_labelled)
+    empty, unlabelled, duplicate, near_duplicate, conflicting = (len(finding.rows) for finding in findings)
 
     overlap = None
     if test:
-        test_texts = read_all(workers, test, replace(request, labels="unused"), labelled_only=False).content.joined()
+        test_texts = read_all(
+            workers, test, replace(request, labels="unused", may_hold_out=False), labelled_only=False
+        ).content.joined()
         exact, near = _find_in_training(workers, comparable, test_texts)
         findings += [exact, near]
         share = (len(exact.rows) + len(near.rows)) / len(test_texts)
@@ -105,6 +108,7 @@ def audit(workers: Workers, data: Data, test: Data, config: Config, top: int | N
         empty_rows=empty,
         unlabelled_rows=unlabelled,
         duplicate_rows=duplicate,
+        near_duplicate_rows=near_duplicate,
         conflicting_rows=conflicting,
         suspect_rows=errors.suspect_rows,
         suspect_share=errors.suspect_rows / len(batch),
@@ -114,19 +118,26 @@ def audit(workers: Workers, data: Data, test: Data, config: Config, top: int | N
     )
 
 
-def _check_rows(batch: Batch[Texts], comparable: Strings, is_labelled: Mask) -> list[Finding]:
-    texts, first_copy, has_text = batch.content.joined(), first_copies(comparable), comparable.lengths > 0
+def _check_rows(workers: Workers, batch: Batch[Texts], comparable: Strings, is_labelled: Mask) -> list[Finding]:
+    texts, first_copy, has_text = (
+        batch.content.joined(),
+        first_with_same_key(comparable.signatures()),
+        comparable.lengths > 0,
+    )
     repeats = np.flatnonzero(has_text & (first_copy != np.arange(len(batch))))
+    first_near_copy = first_near_copies(*sketch_words(workers, texts))
+    near_repeats = np.flatnonzero((first_copy == np.arange(len(batch))) & (first_near_copy != first_copy))
     conflicts = np.flatnonzero(_has_conflict(first_copy, batch.true_labels.ids.set_hashes(), has_text & is_labelled))
     return [
         Finding("empty_rows", texts, np.flatnonzero(~has_text)),
         Finding("unlabelled_rows", texts, np.flatnonzero(~is_labelled)),
         Finding("duplicate_rows", texts, repeats, first_copy[repeats]),
+        Finding("near_duplicate_rows", texts, near_repeats, first_near_copy[near_repeats]),
         Finding("conflicting_rows", texts, conflicts, first_copy[conflicts]),
     ]
 
 
-def _has_conflict(first_copy: Longs, label_hashes: Longs, is_eligible: Mask) -> Mask:
+def _has_conflict(first_copy: Ints, label_hashes: Longs, is_eligible: Mask) -> Mask:
     """Whether each row's text appears with more than one label."""
     distinct_pairs = np.unique(np.stack([first_copy, label_hashes], axis=1)[is_eligible], axis=0)
     labels_of_text = np.bincount(distinct_pairs[:, 0], minlength=len(first_copy))
@@ -138,13 +149,8 @@ def _find_in_training(workers: Workers, training: Strings, test_texts: Strings) 
     test, index = ignoring_case_and_spacing(test_texts), HashIndex(training)
     ids = np.where(test.lengths > 0, index.find(test), -1)
     first_row_of_id = np.unique(index.ids, return_index=True)[1]
-    both = Texts({JOINED_TEXT: Strings.concatenate([training, test])})
-    try:
-        vectorizer, rows = fit_transform(workers, both, [NgramSettings(idf="none", norm="none")])
-    except DataError:  # no text has a word
-        nearest = np.full(len(test), -1)
-    else:
-        nearest = nearest_rows(workers, rows.pattern[: len(training)], rows.pattern[len(training) :], vectorizer.width)
+    first_rows = first_near_copies(*sketch_words(workers, Strings.concatenate([training, test])))[len(training) :]
+    nearest = np.where(first_rows < len(training), first_rows, -1)
     exact, near = np.flatnonzero(ids >= 0), np.flatnonzero((nearest >= 0) & (ids < 0))
     return (
         Finding("test_duplicates", test_texts, exact, first_row_of_id[ids[exact]]),

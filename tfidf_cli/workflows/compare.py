@@ -14,7 +14,7 @@ from tfidf_cli.models.model import Model
 from tfidf_cli.phrases import quoted_list
 from tfidf_cli.runtime.workers import Workers
 from tfidf_cli.scoring.gates import LOWER_IS_BETTER, Limits, look_up, numbers_in
-from tfidf_cli.scoring.metrics import Metrics
+from tfidf_cli.scoring.metrics import Metrics, SingleLabelMetrics
 from tfidf_cli.scoring.statistics import PairedDifference
 from tfidf_cli.settings.config import Config
 from tfidf_cli.workflows.evaluate import evaluate
@@ -61,6 +61,7 @@ def compare(workers: Workers, data: Data, config: Config, named_models: Sequence
         remembered = baseline_model.vectorizer.remembered_columns
         data = read_all(workers, data, ReadRequest(config.data, "required", columns, remembered_columns=remembered))
     baseline = evaluate(workers, data, config, baseline_model)
+    baseline_guesses = _of_best_guesses(workers, data, config, baseline_model, baseline.metrics)
     compared = [ComparedModel(baseline_name, baseline.metrics)]
     for name, model in others:
         evaluation = evaluate(workers, data, config, model)
@@ -70,10 +71,19 @@ def compare(workers: Workers, data: Data, config: Config, named_models: Sequence
             PairedDifference.of(baseline.is_correct, evaluation.is_correct),
             vanished_labels=sorted(set(baseline_model.classes) - set(model.classes)),
             new_labels=sorted(set(model.classes) - set(baseline_model.classes)),
-            changed_classes=_changed_classes(baseline.metrics, evaluation.metrics),
+            changed_classes=_changed_classes(
+                baseline_guesses, _of_best_guesses(workers, data, config, model, evaluation.metrics)
+            ),
         )
         compared.append(ComparedModel(name, evaluation.metrics, change))
     return Comparison(baseline.metrics.rows, baseline_name, compared)
+
+
+def _of_best_guesses(workers: Workers, data: Data, config: Config, model: Model, metrics: Metrics) -> Metrics:
+    """The metrics as they would be if the model never abstained."""
+    if not isinstance(metrics, SingleLabelMetrics) or metrics.coverage == 1:
+        return metrics
+    return evaluate(workers, data, config, model.with_abstention(min_confidence=0)).metrics
 
 
 def _changed_classes(before: Metrics, after: Metrics) -> list[ClassChange]:

@@ -14,6 +14,7 @@ from tfidf_cli.features.vectorizer import Vectorizer
 from tfidf_cli.json_form import FLATTENED, OMITTED
 from tfidf_cli.models.label_space import LabelSpace
 from tfidf_cli.models.model import Model
+from tfidf_cli.models.row_sample import count_training_rows
 from tfidf_cli.notes import warn
 from tfidf_cli.phrases import plural, quoted_list
 from tfidf_cli.runtime.array_types import Bytes, Mask
@@ -23,10 +24,11 @@ from tfidf_cli.scoring.metrics import MultiLabelMetrics, SingleLabelMetrics
 from tfidf_cli.scoring.predictions import Predictions
 from tfidf_cli.scoring.scorecard import Scorecard
 from tfidf_cli.settings.config import Config
-from tfidf_cli.workflows.inputs import Data, TextsOrRows, open_for_vectorizer
+from tfidf_cli.workflows.inputs import Data, TextsOrRows, open_for_vectorizer, to_rows
 from tfidf_cli.workflows.predict import predict_batch
 
 MAX_MISTAKES = 20
+NOTABLE_TRAINING_SHARE, MIN_RECOGNISED_ROWS = 0.3, 3  # fair test data repeats some training rows too
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Evaluation:
 
     @property
     def is_correct(self) -> Mask:
-        """For each row."""
+        """For each row. Where the model abstains, its best guess counts."""
         return np.concatenate([np.unpackbits(bits, count=rows) for bits, rows in self.packed_is_correct]).astype(bool)
 
 
@@ -53,17 +55,26 @@ class Evaluation:
 class TestedRows:
     predictions: Predictions
     mistakes: list[Mistake]
+    training_rows: tuple[int, int]  # see `count_training_rows`
 
 
-def evaluate(workers: Workers, data: Data, config: Config, model: Model, with_mistakes: bool = False) -> Evaluation:
+def evaluate(
+    workers: Workers,
+    data: Data,
+    config: Config,
+    model: Model,
+    with_mistakes: bool = False,
+    expects_new_rows: bool = True,
+) -> Evaluation:
     batches = open_test_data(workers, data, config, model.vectorizer)
-    return summarize(predict_labelled(workers, batches, model, with_mistakes), model.labels)
+    return summarize(predict_labelled(workers, batches, model, with_mistakes), model.labels, expects_new_rows)
 
 
 def open_test_data(
     workers: Workers, data: Data, config: Config, vectorizer: Vectorizer
 ) -> Iterable[Item[LazyBatch[TextsOrRows]]]:
-    return open_for_vectorizer(workers, data, replace(config.data, weight_column=None), vectorizer, "required")
+    settings = replace(config.data, weight_column=None, group_column=None, time_column=None)
+    return open_for_vectorizer(workers, data, settings, vectorizer, "required")
 
 
 def predict_labelled(
@@ -72,15 +83,22 @@ def predict_labelled(
     return workers.map(partial(_test_batch, model=model, with_mistakes=with_mistakes), batches, "Scoring")
 
 
-def summarize(batches: Iterable[Batch[TestedRows]], labels: LabelSpace) -> Evaluation:
+def summarize(batches: Iterable[Batch[TestedRows]], labels: LabelSpace, expects_new_rows: bool = True) -> Evaluation:
     scorecard = Scorecard(labels.classes, labels.multi_label)
     mistakes: list[Mistake] = []
-    packed_is_correct = []
+    packed_is_correct, training_rows = [], np.zeros(2, int)
     for batch in showing_notes(batches):
         is_correct = scorecard.add(batch.content.predictions, batch.true_labels)
         packed_is_correct.append((np.packbits(is_correct), len(is_correct)))
+        training_rows += batch.content.training_rows
         mistakes = sorted(mistakes + batch.content.mistakes, key=lambda mistake: -mistake.confidence)[:MAX_MISTAKES]
     metrics = scorecard.metrics()
+    checked, recognised = training_rows.tolist()
+    if expects_new_rows and recognised >= max(MIN_RECOGNISED_ROWS, NOTABLE_TRAINING_SHARE * checked):
+        warn(
+            f"About {recognised / checked:.0%} of these rows are training rows, so the scores are higher than new text "
+            "will get. Use other rows, or the held-out score from `tfidf train`."
+        )
     if unseen := metrics.unseen_labels:
         rows = plural(sum(unseen.values()), "row")
         warn(f"Labels not seen in training count as errors, in {rows}: {quoted_list(unseen)}.")
@@ -89,10 +107,12 @@ def summarize(batches: Iterable[Batch[TestedRows]], labels: LabelSpace) -> Evalu
 
 def _test_batch(lazy: LazyBatch[TextsOrRows], model: Model, with_mistakes: bool) -> Batch[TestedRows]:
     batch = lazy().labelled_rows()
-    predicted = predict_batch(batch, model)
+    rows = to_rows(batch, model.vectorizer)
+    predicted = predict_batch(rows, model)
     texts = batch.content
     mistakes = _most_confident_mistakes(predicted, texts) if with_mistakes and isinstance(texts, Texts) else []
-    return predicted.with_content(TestedRows(predicted.content, mistakes))
+    training_rows = count_training_rows(rows.content, model.training.row_sample)
+    return predicted.with_content(TestedRows(predicted.content, mistakes, training_rows))
 
 
 def _most_confident_mistakes(batch: Batch[Predictions], texts: Texts) -> list[Mistake]:

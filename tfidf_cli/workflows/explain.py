@@ -100,6 +100,7 @@ class Explainer:
         column, sign = labels.column_and_sign(position)
         contributions, intercept = sign * self._scorer.contributions(row, column), sign * self._scorer.intercept(column)
         terms, unknown, highlights = self._break_down(texts, row, contributions)
+        used_words = {word for term in terms for word in term.term.split()}  # by another block, or at another place
         return Explanation(
             predicted=predictions.answer_names()[0],
             label=labels.classes[position],
@@ -107,7 +108,7 @@ class Explainer:
             score=intercept + float(contributions.sum()),
             intercept=intercept,
             terms=sorted(terms, key=lambda term: -abs(term.contribution)),
-            unknown=list(dict.fromkeys(unknown)),
+            unknown=[word for word in dict.fromkeys(unknown) if word not in used_words],
             highlights=highlights,
             top=top,
         )

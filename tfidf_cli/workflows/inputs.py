@@ -19,7 +19,7 @@ from tfidf_cli.features.vectorizer import Vectorizer, columns_read_by
 from tfidf_cli.runtime.arrays.matrix import SparseMatrix
 from tfidf_cli.runtime.handles import Handle, Item
 from tfidf_cli.runtime.workers import Workers
-from tfidf_cli.settings.config import Config
+from tfidf_cli.settings.config import Config, flag_of
 from tfidf_cli.settings.schema import DataSettings
 
 
@@ -36,7 +36,8 @@ TextsOrRows = Texts | SparseMatrix
 
 def request_for(config: Config, labels: LabelUse) -> ReadRequest:
     """What to read in order to fit the config's vectorizer."""
-    return ReadRequest(config.data, labels, columns_read_by(config.blocks))
+    may_hold_out = labels == "required" and not config.data.validation
+    return ReadRequest(config.data, labels, columns_read_by(config.blocks), may_hold_out=may_hold_out)
 
 
 def open_texts(workers: Workers, data: Data, request: ReadRequest) -> Iterable[Item[LazyBatch[Texts]]]:
@@ -58,10 +59,11 @@ def open_for_vectorizer(
     labels: LabelUse,
     keep: tuple[str, ...] = (),
     line_by_line: bool = False,
+    may_hold_out: bool = False,
 ) -> Iterable[Item[LazyBatch[TextsOrRows]]]:
     """Text for this vectorizer, or features that it made."""
     columns = columns_read_by(vectorizer.settings)
-    request = ReadRequest(settings, labels, columns, keep, vectorizer.remembered_columns, line_by_line)
+    request = ReadRequest(settings, labels, columns, keep, vectorizer.remembered_columns, may_hold_out, line_by_line)
     if not isinstance(data, Sequence) or keep:
         return open_texts(workers, data, request)
     expected = ExpectedVectorizer(vectorizer.fingerprint, vectorizer.width, vectorizer.source)
@@ -134,5 +136,8 @@ def _check_features(artifact: Artifact, request: ReadRequest, expected: Expected
         )
     if request.labels == "required" and not has_labels(artifact):
         raise DataError(f"{artifact.path} has no labels. Run `tfidf transform` again with --label-column.")
+    for name, array in (("group_column", "groups"), ("time_column", "times")):
+        if getattr(request.settings, name) and request.labels != "unused" and array not in artifact:
+            raise DataError(f"{artifact.path} has no {array}. Pass {flag_of(name)} to `tfidf transform`.")
     if request.settings.label_separator and not artifact.header["label_lists"]:
         raise DataError(f"The labels in {artifact.path} are not split. Pass --label-separator to `tfidf transform`.")

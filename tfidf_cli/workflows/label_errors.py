@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, fields
-from functools import partial
 
 import numpy as np
 
@@ -19,10 +18,13 @@ from tfidf_cli.models.label_space import LabelSpace
 from tfidf_cli.models.training_set import Shard, TrainingSet
 from tfidf_cli.notes import warn
 from tfidf_cli.runtime.array_types import Longs
+from tfidf_cli.runtime.handles import InMemory
 from tfidf_cli.runtime.workers import Workers
-from tfidf_cli.selection.cross_validation import cross_val_scores
-from tfidf_cli.selection.held_out_vocabulary import HeldOutVocabulary
-from tfidf_cli.selection.training import fit_roughly
+from tfidf_cli.selection.fitted_terms import FittedTerms
+from tfidf_cli.selection.folds import Fold, score_rough_fits
+from tfidf_cli.selection.groups import find_groups_in_text
+from tfidf_cli.selection.splits import assign_folds, random_splits
+from tfidf_cli.selection.training import FOLDS
 from tfidf_cli.settings.config import Config
 
 # The model whose held-out probabilities rank the rows, except for what the user sets.
@@ -66,17 +68,27 @@ def find_label_errors(
     training = TrainingSet.in_memory(
         workers, Shard.of(Batch(matrix, batch.labels), labels.classes), labels, vectorizer.width
     )
-    fit = partial(fit_roughly, settings=settings)
-    held_out = cross_val_scores(training, HeldOutVocabulary.of(vectorizer), fit, settings.seed, every_row=True)
+    groups, terms = find_groups_in_text(workers, batch), FittedTerms.of(vectorizer)
+    fold_of_row = np.maximum(assign_folds(groups, batch.true_labels.ids, FOLDS, settings.seed), 0)  # all are scored
+    folds = [
+        Fold.of(training, [InMemory(split)], terms, terms.document_frequencies)
+        for split in random_splits(groups, fold_of_row)
+        if split.trains.any()
+    ]
+    if not (held_out := score_rough_fits(folds, settings)):
+        warn("Labels were not checked, as the rows cannot be split into folds.")
+        return LabelErrors(0, [])
     decision, _ = fit_decision(held_out, labels, settings)
     predictions = decision.predict(held_out.scores, held_out.no_known_terms, labels)
 
-    has_class, probabilities = held_out.labels.to_indicator(len(labels)), predictions.probabilities
+    has_class, probabilities = held_out.has_class(labels), predictions.probabilities
     if labels.multi_label:
         label_probability = np.where(has_class, probabilities, 1 - probabilities).min(axis=1)
+        is_contradicted = predictions.confidence > 1 / 2
     else:
         label_probability = probabilities[has_class]
-    is_suspect = ~has_class[np.arange(len(held_out)), predictions.best] & ~held_out.no_known_terms
+        is_contradicted = label_probability < 1 / len(labels)  # a weak model errs often, but is seldom this sure
+    is_suspect = is_contradicted & ~has_class[np.arange(len(held_out)), predictions.best] & ~held_out.no_known_terms
     order = np.lexsort((held_out.positions, label_probability))
     order = order[:top] if top else order[is_suspect[order]]
     chosen = batch[held_out.positions[order]]

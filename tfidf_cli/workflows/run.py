@@ -9,8 +9,6 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from tfidf_cli.data.batch import Batch, LazyBatch, as_lazy
 from tfidf_cli.data.labels import Labels
 from tfidf_cli.data.texts import Texts
@@ -25,14 +23,14 @@ from tfidf_cli.phrases import plural
 from tfidf_cli.runtime.handles import Item
 from tfidf_cli.runtime.workers import Workers
 from tfidf_cli.scoring.statistics import PairedDifference
-from tfidf_cli.selection.duplicates import text_hashes
-from tfidf_cli.selection.splits import ALWAYS_TRAINS, assign_folds, hold_out
+from tfidf_cli.selection.groups import find_groups_in_text
+from tfidf_cli.selection.splits import cross_validation_splits, hold_out_split
 from tfidf_cli.selection.training import train_model
 from tfidf_cli.settings.config import Config
 from tfidf_cli.workflows.evaluate import Evaluation, TestedRows, evaluate, open_test_data, predict_labelled, summarize
 from tfidf_cli.workflows.expectations import Figures, expected_figures, unmet_expectations
 from tfidf_cli.workflows.inputs import Data, TextsOrRows, read_all, request_for, to_rows
-from tfidf_cli.workflows.train import load_training_set, train
+from tfidf_cli.workflows.train import load_training_set, load_validation, train
 
 
 @dataclass(frozen=True)
@@ -49,6 +47,7 @@ class Experiment:
     figures: Figures = field(metadata=FLATTENED)
     tested_on: str
     evaluation: Evaluation = field(metadata=FLATTENED)
+    C: float | None
     gap: float
     seconds: float
     expected: dict[str, float]
@@ -94,7 +93,7 @@ def _run_one(workers: Workers, config: Config, with_mistakes: bool) -> Experimen
     if data.cv:
         train_data = read_all(workers, data.train, request_for(config, "required"))
         vectorizer, training = load_training_set(workers, train_data, config)
-        model = train_model(training, vectorizer, config.classifier)
+        model = _train(training, vectorizer, config)
         tested = _cross_validate(workers, train_data, config, model.classes, with_mistakes)
     else:
         train_data, test_data = _split(workers, config) if data.holdout else (data.train, data.test)
@@ -102,7 +101,7 @@ def _run_one(workers: Workers, config: Config, with_mistakes: bool) -> Experimen
     evaluation = summarize(tested, model.labels)
 
     if config.classifier.max_size:  # the training set has more columns than the model
-        train_accuracy = evaluate(workers, train_data, config, model).metrics.accuracy
+        train_accuracy = evaluate(workers, train_data, config, model, expects_new_rows=False).metrics.accuracy
     else:
         train_accuracy = sum(training.map(partial(_count_correct, model=model))) / training.rows
     metrics = evaluation.metrics
@@ -114,6 +113,7 @@ def _run_one(workers: Workers, config: Config, with_mistakes: bool) -> Experimen
         figures,
         tested_on="test data" if data.test else "hold-out" if data.holdout else f"{data.cv} folds",
         evaluation=evaluation,
+        C=model.settings.C,
         gap=model.training.gap,
         seconds=round(time.perf_counter() - started, 3),
         expected=expected_figures(config.expect),
@@ -123,10 +123,16 @@ def _run_one(workers: Workers, config: Config, with_mistakes: bool) -> Experimen
 
 def _split(workers: Workers, config: Config) -> tuple[Data, Data]:
     whole, share = read_all(workers, config.data.train, request_for(config, "required")), config.data.holdout or 0
-    is_test = hold_out(text_hashes(whole.content.joined()), whole.true_labels.ids, share, config.classifier.seed)
-    if is_test.all() or not is_test.any():
+    groups = find_groups_in_text(workers, whole)
+    split = hold_out_split(groups, whole.true_labels.ids, whole.origins, share, config.classifier.seed)
+    if not split.trains.any() or not split.is_tested.any():
         raise DataError(f"A hold-out of {share:g} leaves one side without rows. Choose another share.")
-    return whole[~is_test], whole[is_test]
+    return whole[split.trains], whole[split.is_tested]
+
+
+def _train(training: TrainingSet, vectorizer: Vectorizer, config: Config) -> Model:
+    validation = load_validation(training.workers, config.data.validation, config, vectorizer, training.labels)
+    return train_model(training, vectorizer, config.classifier, validation)[0]
 
 
 def _train_and_test(
@@ -134,11 +140,11 @@ def _train_and_test(
 ) -> tuple[TrainingSet, Model, Iterator[Batch[TestedRows]]]:
     vectorizer, training = load_training_set(workers, train_data, config)
     if with_mistakes or config.classifier.max_size:  # the test needs the text, or the final vectorizer
-        model = train_model(training, vectorizer, config.classifier)
+        model = _train(training, vectorizer, config)
         batches = open_test_data(workers, test_data, config, model.vectorizer)
     else:  # the solver uses one core, so another transforms the test rows meanwhile
         transformed = workers.in_background(partial(_transform_test_data, workers, test_data, config, vectorizer))
-        model = train_model(training, vectorizer, config.classifier)
+        model = _train(training, vectorizer, config)
         batches = transformed()
     return training, model, predict_labelled(workers, batches, model, with_mistakes)
 
@@ -158,18 +164,18 @@ def _cross_validate(
     workers: Workers, data: Batch[Texts], config: Config, classes: list[str], with_mistakes: bool
 ) -> Iterator[Batch[TestedRows]]:
     """The vectorizer too is fitted inside each fold."""
-    hashes = text_hashes(data.content.joined())
-    folds = assign_folds(hashes, data.true_labels.ids, config.data.cv or 0, config.classifier.seed)
-    is_tested = folds != ALWAYS_TRAINS
-    if not is_tested.any():
+    groups = find_groups_in_text(workers, data)
+    splits = cross_validation_splits(
+        groups, data.true_labels.ids, data.origins, config.data.cv or 0, config.classifier.seed
+    )
+    if not splits:
         raise DataError("No rows can be held out, as no class has two distinct ones. Give more rows, or test data.")
-    if not is_tested.all():
-        note(
-            f"A class's only example stays in training, which leaves {plural(int((~is_tested).sum()), 'row')} untested."
-        )
-    for fold in np.unique(folds[is_tested]):
-        model = train(workers, data[folds != fold], config).model
-        batches = open_test_data(workers, data[folds == fold], config, model.vectorizer)
+    untested = len(data) - sum(int(split.is_tested.sum()) for split in splits)
+    if untested and data.origins.times is None:
+        note(f"A class's only example or group stays in training, which leaves {plural(untested, 'row')} untested.")
+    for split in splits:
+        model = train(workers, data[split.trains], config).model
+        batches = open_test_data(workers, data[split.is_tested], config, model.vectorizer)
         for batch in predict_labelled(workers, batches, model, with_mistakes):
             yield batch.with_content(replace(batch.content, predictions=batch.content.predictions.widened_to(classes)))
 
@@ -188,7 +194,8 @@ def _compared_with(first: Experiment, other: Experiment) -> Experiment:
 
 def _test_rows_key(experiment: Experiment) -> tuple[object, ...]:
     data = experiment.config.data
-    split = data.test or (data.train, data.text_column, data.holdout, data.cv, experiment.config.classifier.seed)
+    way_to_split = data.holdout, data.cv, data.group_column, data.time_column, experiment.config.classifier.seed
+    split = data.test or (data.train, data.text_column, way_to_split)
     return split, data.label_column, experiment.figures.test_rows
 
 

@@ -10,23 +10,24 @@ from functools import partial
 from tfidf_cli.data.batch import LazyBatch, as_lazy
 from tfidf_cli.data.batch_notes import BatchNotes, show_notes
 from tfidf_cli.data.label_checks import check_not_unsplit_lists
+from tfidf_cli.data.request import ReadRequest
 from tfidf_cli.data.texts import Texts
 from tfidf_cli.errors import TargetError, no_rows_error
 from tfidf_cli.json_form import FLATTENED, OMITTED
 from tfidf_cli.models.decisions.cutoffs import check_targets
 from tfidf_cli.models.model import Model
-from tfidf_cli.notes import note, warn
+from tfidf_cli.notes import note
 from tfidf_cli.runtime.handles import Gathered, Handle, Pair
 from tfidf_cli.runtime.workers import Workers
-from tfidf_cli.scoring.metrics import Metrics
+from tfidf_cli.scoring.metrics import MultiLabelMetrics, SingleLabelMetrics
 from tfidf_cli.selection.tuning.corpus import Corpus, CorpusSummary, gather_corpus
 from tfidf_cli.selection.tuning.recipes import describe_classifier, describe_features
-from tfidf_cli.selection.tuning.search import Search, Trial, choose_metric, held_out_metrics
+from tfidf_cli.selection.tuning.search import Search, Trial, choose_metric, trial_metrics
 from tfidf_cli.selection.tuning.trials import TrialRunner
 from tfidf_cli.settings.config import Config, Values
 from tfidf_cli.workflows.evaluate import Evaluation, evaluate
 from tfidf_cli.workflows.inputs import Data, StoredBatches, open_texts, request_for
-from tfidf_cli.workflows.train import train
+from tfidf_cli.workflows.train import for_validation, train
 
 MAX_SEARCH_BYTES = 50_000_000  # of text; a larger corpus is searched on a sample
 
@@ -49,7 +50,7 @@ class Tuned:
     model: Model = field(metadata=OMITTED)
     config: Config = field(metadata=OMITTED)
     first_fold: Evaluation | None = field(metadata=OMITTED)  # of the winner, if it was asked for
-    metrics: Metrics | None = field(metadata=FLATTENED)  # of the winner on held-out rows
+    metrics: SingleLabelMetrics | MultiLabelMetrics | None = field(metadata=FLATTENED)  # of the winner on held-out rows
     metric: str
     score: float | None
     scored_on: str
@@ -64,30 +65,37 @@ def tune(
     workers: Workers,
     data: Data,
     config: Config,
-    validation: Data = (),
     metric: str | None = None,
     time_budget: float | None = None,
     with_mistakes: bool = False,
 ) -> Tuned:
     started = time.monotonic()
-    texts, text_bytes = _read_once(workers, data, config)
+    texts, text_bytes = _read_once(workers, data, request_for(config, "required"))
+    validation = None
+    if config.data.validation:
+        validation, _ = _read_once(workers, config.data.validation, request_for(for_validation(config), "required"))
     corpus, summary = _search_corpus(workers, texts, text_bytes, validation, config)
-    metric = choose_metric(metric, summary.labels)
+    metric = choose_metric(metric, summary.labels, config.classifier)
     runner = TrialRunner(workers, corpus, summary, prunes=bool(config.classifier.max_size))
     search = Search(runner, metric, deadline=math.inf if time_budget is None else started + time_budget)
     search.run(config)
 
     best, leaderboard = search.trials[0], [LeaderboardEntry.of(trial) for trial in search.trials]
     assert search.best_scores is not None
-    metrics = held_out_metrics(search.best_scores, summary.labels, best.config.classifier)
-    scored_on = "the validation data" if validation else f"{runner.folds} of {summary.fold_count} folds"
+    metrics = trial_metrics(search.best_scores, summary.labels, best.config.classifier)
+    scored_on = "the latest rows" if config.data.time_column else f"{runner.folds} of {summary.fold_count} folds"
+    if validation:
+        scored_on = "the validation data"
     first_fold = None
     if with_mistakes:
         task = partial(_evaluate_first_fold, config=best.config, threads=workers.threads_per_task)
         first_fold = next(workers.map(task, [corpus]))
     del search, runner, corpus  # frees their counts before the final fit
 
-    model = train(workers, texts, best.config).model
+    trained = train(workers, texts, best.config, validation=validation)
+    model = trained.model
+    if config.classifier.has_target:  # the saved cut-offs come from the final fit's folds
+        metrics = trained.held_out
     return Tuned(
         model,
         best.config,
@@ -105,17 +113,12 @@ def tune(
 
 
 def _search_corpus(
-    workers: Workers, texts: StoredBatches, text_bytes: int, validation: Data, config: Config
+    workers: Workers, texts: StoredBatches, text_bytes: int, validation: StoredBatches | None, config: Config
 ) -> tuple[Handle[Corpus], CorpusSummary]:
-    validation_texts = (
-        _read_once(workers, validation, config.updated(weight_column=None))[0] if validation else StoredBatches([])
-    )
     share = min(MAX_SEARCH_BYTES / max(text_bytes, 1), 1)
-    gather = partial(gather_corpus, sample_share=share, seed=config.classifier.seed)
-    batches = Pair(Gathered(texts.batches), Gathered(validation_texts.batches))
+    gather = partial(gather_corpus, sample_share=share, seed=config.classifier.seed, threads=workers.threads_per_task)
+    batches = Pair(Gathered(texts.batches), Gathered(validation.batches if validation else []))
     (corpus,), (summary,) = workers.store_with_summaries(gather, [batches])
-    for warning in summary.warnings:
-        warn(warning)
     if share < 1:
         note(f"Searching on a sample of {summary.training_rows:,} rows. The winner is fitted on all of them.")
     check_targets(config.classifier, summary.labels)
@@ -131,9 +134,9 @@ class _BatchSize:
     notes: BatchNotes
 
 
-def _read_once(workers: Workers, data: Data, config: Config) -> tuple[StoredBatches, int]:
+def _read_once(workers: Workers, data: Data, request: ReadRequest) -> tuple[StoredBatches, int]:
     """Leave the labelled rows with the workers, for both the search and the final fit. Also gives their bytes."""
-    batches = open_texts(workers, data, request_for(config, "required"))
+    batches = open_texts(workers, data, request)
     stored, sizes = workers.store_with_summaries(_read_batch, batches, "Reading")
     show_notes(size.notes for size in sizes)
     if not sum(size.rows for size in sizes):
@@ -148,10 +151,15 @@ def _read_batch(lazy: LazyBatch[Texts]) -> tuple[LazyBatch[Texts], _BatchSize]:
 
 
 def _evaluate_first_fold(corpus: Corpus, config: Config, threads: int) -> Evaluation:
-    workers, is_test = Workers(threads), corpus.folds == 0
+    workers, rows = Workers(threads), corpus.summary.training_rows
+    if corpus.splits:
+        trained_on, tested = corpus.batch[corpus.splits[0].trains], corpus.batch[corpus.splits[0].is_tested]
+    else:
+        trained_on, tested = corpus.batch[:rows], corpus.batch[rows:]
+    config, validation = config.updated(validation=None), None if corpus.splits else tested
     try:
-        model = train(workers, corpus.batch[~is_test], config).model
+        model = train(workers, trained_on, config, validation=validation).model
     except TargetError:  # with fewer rows, less can be promised
         without_targets = config.updated(target_accuracy=None, target_precision=None, target_recall=None)
-        model = train(workers, corpus.batch[~is_test], without_targets).model
-    return evaluate(workers, corpus.batch[is_test], config, model, with_mistakes=True)
+        model = train(workers, trained_on, without_targets, validation=validation).model
+    return evaluate(workers, tested, config, model, with_mistakes=True)

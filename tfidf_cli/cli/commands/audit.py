@@ -9,7 +9,7 @@ from tfidf_cli.cli.setting_flags import READING, VECTORIZER
 
 @command(
     examples=["tfidf audit train.csv --test test.csv -o review.csv --findings findings.csv"],
-    settings=(*READING, *VECTORIZER, "classifier", "C", "term_weights", "seed"),
+    settings=(*READING, "group_column", *VECTORIZER, "classifier", "C", "term_weights", "seed"),
     config=True,
     gates=True,
 )

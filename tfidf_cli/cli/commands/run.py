@@ -5,11 +5,12 @@ import typer
 from tfidf_cli.cli.command import Context, Output, command
 from tfidf_cli.cli.options import HtmlFile
 from tfidf_cli.cli.overwriting import check_outputs
+from tfidf_cli.cli.setting_flags import SPLITTING
 
 
 @command(
     examples=["tfidf run news.yaml", "tfidf run news.yaml --cv 5 --set classifier.C=10 --set expect=null"],
-    settings=("holdout", "cv"),
+    settings=("holdout", "cv", *SPLITTING),
     gates=True,
 )
 def run(
@@ -30,8 +31,9 @@ def run(
     from tfidf_cli.workflows.run import run
 
     loaded = [apply_overrides(read_config(path), overrides or ()) for path in configs]
-    if way_to_test := context.config.given:  # --holdout or --cv replaces whatever the file names
-        loaded = [config.updated(test=None, holdout=None, cv=None).updated(**way_to_test) for config in loaded]
+    if context.config.data.holdout or context.config.data.cv:  # either replaces whatever test the file names
+        loaded = [config.updated(test=None, holdout=None, cv=None) for config in loaded]
+    loaded = [config.updated(**context.config.given) for config in loaded]
     check_outputs({"html": html}, loaded)
     experiments = run(context.workers, loaded, output_dir, with_mistakes=bool(html))
     if html:

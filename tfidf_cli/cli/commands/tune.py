@@ -4,10 +4,10 @@ import typer
 
 from tfidf_cli.cli.command import Context, Output, command
 from tfidf_cli.cli.options import HtmlFile, data_argument, output_option, parsed_by
-from tfidf_cli.cli.setting_flags import CLASSIFIER, READING, VECTORIZER
+from tfidf_cli.cli.setting_flags import CLASSIFIER, READING, SPLITTING, VECTORIZER
 from tfidf_cli.settings import values
 
-METRIC_HELP = "The goal, such as macro_f1 or recall:LABEL. Default: accuracy; for multi-label, micro_f1."
+METRIC_HELP = "The goal, such as macro_f1 or recall:LABEL. Default: accuracy, micro_f1, or one for the target."
 BUDGET_HELP = "Skip trials that would end after this, as in 30 or 5m. The final fit comes on top."
 
 
@@ -16,7 +16,7 @@ BUDGET_HELP = "Skip trials that would end after this, as in 30 or 5m. The final 
         "tfidf tune train.csv -o tuned.npz",
         "tfidf tune train.csv --metric macro_f1 --time-budget 30 -o tuned.npz --config-out best.yaml",
     ],
-    settings=READING + VECTORIZER + CLASSIFIER,
+    settings=(*READING, *SPLITTING, "validation", *VECTORIZER, *CLASSIFIER),
     config=True,
     gates=True,
     cluster=True,
@@ -28,9 +28,6 @@ def tune(
     output: Annotated[str, output_option("Where to save the best model.")],
     config_out: Annotated[
         str | None, typer.Option(metavar="FILE", help="Write YAML from which `train --config` rebuilds the model.")
-    ] = None,
-    validation: Annotated[
-        list[str] | None, typer.Option(metavar="DATA", help="Score trials on this, not on folds.")
     ] = None,
     metric: Annotated[str | None, typer.Option(metavar="NAME", help=METRIC_HELP)] = None,
     time_budget: Annotated[
@@ -46,9 +43,7 @@ def tune(
     from tfidf_cli.workflows.tune import tune
 
     sources = context.training_data(data)
-    tuned = tune(
-        context.workers, sources, context.config, validation or (), metric, time_budget, with_mistakes=bool(html)
-    )
+    tuned = tune(context.workers, sources, context.config, metric, time_budget, with_mistakes=bool(html))
     tuned.model.save(output)
     if config_out:
         from tfidf_cli.settings.yaml_file import write_config

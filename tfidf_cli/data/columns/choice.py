@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from tfidf_cli.data.columns.finder import ColumnFinder
 from tfidf_cli.data.columns.names import LABEL_NAMES, TEXT_NAMES, TITLE_NAMES
+from tfidf_cli.data.columns.split_hints import group_hint
 from tfidf_cli.data.request import ReadRequest
 from tfidf_cli.data.table import Table
 from tfidf_cli.data.texts import JOINED_TEXT
@@ -20,14 +21,18 @@ class ColumnChoice:
     label: int | None
     id: int | None
     weight: int | None
+    group: int | None
+    time: int | None
     kept: dict[str, int]
     to_remember: DataSettings  # what a vectorizer should look for first in later files
-    note: str  # what was guessed, unless it goes without saying
+    notes: list[str]  # what was guessed, unless it goes without saying, and any hint
 
     @property
     def wanted(self) -> list[int]:
         text = [position for positions in self.texts.values() for position in positions]
-        others = [position for position in (self.label, self.id, self.weight) if position is not None]
+        others = [
+            position for position in (self.label, self.id, self.weight, self.group, self.time) if position is not None
+        ]
         return sorted({*text, *others, *self.kept.values()})
 
 
@@ -43,13 +48,18 @@ def choose_columns(table: Table, request: ReadRequest, source: str) -> ColumnCho
     text = [finder.locate(name, "--text-column") for name in settings.text_column]
     text = text or finder.locate_remembered(request.remembered_columns.text_column)
     given_label = None
-    if uses_labels or finder.has(
-        settings.label_column or ""
-    ):  # one config serves all stages, but new data has no label
+    # One config serves all stages, but new data has no label.
+    if uses_labels or finder.has(settings.label_column or ""):
         given_label = finder.locate_if_given(settings.label_column, "--label-column")
-    weight = finder.locate_if_given(settings.weight_column, "--weight-column") if uses_labels else None
+    for_training = {"weight": settings.weight_column, "group": settings.group_column, "time": settings.time_column}
+    weight, group, time = (
+        finder.locate_if_given(reference, f"--{role}-column") if uses_labels else None
+        for role, reference in for_training.items()
+    )
     row_id = finder.locate_if_given(settings.id_column, "--id-column")
-    finder.taken = {at for at in (*text, *own_columns.values(), given_label, weight, row_id) if at is not None}
+    finder.taken = {
+        at for at in (*text, *own_columns.values(), given_label, weight, group, time, row_id) if at is not None
+    }
 
     if row_id is None:
         row_id = finder.take_if_only(finder.free_columns_called(["id"]))
@@ -59,14 +69,19 @@ def choose_columns(table: Table, request: ReadRequest, source: str) -> ColumnCho
     if JOINED_TEXT in request.block_columns:
         texts[JOINED_TEXT] = text
     kept = [finder.locate(name, "--keep") for name in request.keep]
+    notes = [_note(finder, request, text, label)]
+    if request.may_hold_out and group is None and time is None:
+        notes.append(group_hint(finder, used={*text, *own_columns.values(), label, weight}))
     return ColumnChoice(
         texts,
         label,
         row_id,
         weight,
+        group,
+        time,
         kept={table.names[position] or f"column_{position + 1}": position for position in kept},
         to_remember=_to_remember(finder, settings, text, given_label),
-        note=_note(finder, request, text, label),
+        notes=list(filter(None, notes)),
     )
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from tfidf_cli.models.decisions.decision import MultiLabelDecision, sigmoid, softmax
-from tfidf_cli.runtime.array_types import Doubles, Doubles2D, Floats2D, Ints, Mask2D
+from tfidf_cli.runtime.array_types import Array, Doubles, Doubles2D, Floats2D, Ints, Mask2D
 
 MAX_NEWTON_STEPS = 50
 SCALE_RANGE = 1e3  # the scale stays within this factor of 1 / the scores' standard deviation
@@ -39,8 +39,8 @@ def fit_scale(class_scores: Floats2D, true_classes: Ints, row_weights: Doubles) 
     return scale
 
 
-def fit_sigmoid(decision: MultiLabelDecision, scores: Floats2D, has_class: Mask2D) -> MultiLabelDecision:
-    """Platt scaling with a bend, shared by all labels. Binning the scores first makes each step cheap."""
+def fit_sigmoid(decision: MultiLabelDecision, scores: Floats2D, has_class: Mask2D) -> tuple[MultiLabelDecision, float]:
+    """Platt scaling with a bend, shared by all labels, and its log loss. Binning the scores makes each step cheap."""
     lowest, bin_width = float(scores.min()), max(float(np.ptp(scores)), 1e-6) / (SCORE_BINS - 1)
     bins = ((scores - np.float32(lowest)) / np.float32(bin_width)).astype(np.int16)
     counts = np.bincount(bins.ravel(), minlength=SCORE_BINS)
@@ -53,13 +53,14 @@ def fit_sigmoid(decision: MultiLabelDecision, scores: Floats2D, has_class: Mask2
     knee = float(centres[np.searchsorted(np.cumsum(positives), all_positives * POSITIVES_BELOW_KNEE)])
     inputs = np.stack([centres, np.ones(SCORE_BINS), np.maximum(centres - knee, 0)])
     start = np.array([0.0, np.log((all_positives + 1) / (all_negatives + 1)), 0.0])
-    scale, offset, bend = _logistic_regression(inputs, counts, targets, start).tolist()
+    coefficients, loss = _logistic_regression(inputs, counts, targets, start)
+    (scale, offset, bend), mean_loss = coefficients.tolist(), loss / scores.size
     if scale <= 0:  # the scores say nothing
-        return decision
-    return replace(decision, scale=scale, offset=offset, bend=max(bend, -MAX_FLATTENING * scale), knee=knee)
+        return decision, mean_loss
+    return replace(decision, scale=scale, offset=offset, bend=max(bend, -MAX_FLATTENING * scale), knee=knee), mean_loss
 
 
-def _logistic_regression(inputs: Doubles2D, counts: np.ndarray, targets: Doubles, start: Doubles) -> Doubles:
+def _logistic_regression(inputs: Doubles2D, counts: Array, targets: Doubles, start: Doubles) -> tuple[Doubles, float]:
     """By Newton's method. Column j of the inputs stands for `counts[j]` rows, of which `targets[j]` are positive."""
 
     def loss(coefficients: Doubles) -> float:
@@ -73,4 +74,4 @@ def _logistic_regression(inputs: Doubles2D, counts: np.ndarray, targets: Doubles
         coefficients = min((coefficients - step / shrinkage for shrinkage in STEP_SHRINKAGES), key=loss)
         if np.abs(step).max() < SIGMOID_TOLERANCE:
             break
-    return coefficients
+    return coefficients, float(loss(coefficients))

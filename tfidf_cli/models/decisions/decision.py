@@ -29,6 +29,7 @@ class SingleLabelDecision:
     threshold: float = 0.5
     min_confidence: float | None = None  # abstain below this
     abstain_label: str = DEFAULT_ABSTAIN_LABEL
+    threshold_never_abstains: bool = False  # abstaining on `threshold_class` would lose its promised recall
 
     def probabilities(self, scores: Floats2D, labels: LabelSpace) -> Floats2D:
         return softmax(labels.class_scores(scores * np.float32(self.scale)))
@@ -43,7 +44,11 @@ class SingleLabelDecision:
         abstained = None
         if self.min_confidence is not None:
             abstained = no_known_terms | (probabilities[np.arange(len(scores)), best] < self.min_confidence)
+            abstained &= ~self.never_abstains(best)
         return Predictions(labels.classes, probabilities, best, no_known_terms, None, abstained, self.abstain_label)
+
+    def never_abstains(self, best_guesses: Array) -> Mask:
+        return (best_guesses == self.threshold_class) & bool(self.threshold_never_abstains)
 
     def stored_thresholds(self, labels: LabelSpace) -> dict[str, float] | None:
         return None if self.threshold_class is None else {labels.classes[self.threshold_class]: self.threshold}
@@ -70,9 +75,8 @@ class MultiLabelDecision:
     bend: float = 0.0
     knee: float = 0.0
     at_least_one: bool = False  # a row that reaches no threshold gets its best guess
-    strict_classes: list[int] = field(
-        default_factory=list
-    )  # which `at_least_one` never adds: the user set their thresholds
+    # `at_least_one` never adds these, as the user set their thresholds.
+    strict_classes: list[int] = field(default_factory=list)
 
     def probabilities(self, scores: Floats2D, labels: LabelSpace) -> Floats2D:
         return sigmoid(scores * np.float32(self.scale) + self.offset + self.bend * np.maximum(scores - self.knee, 0))

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 
-from tfidf_cli.models.class_weights import class_weights, sum_by_class
+import numpy as np
+
+from tfidf_cli.models.class_weights import class_weights
 from tfidf_cli.models.decisions.calibration import fit_scale, fit_sigmoid
 from tfidf_cli.models.decisions.cutoffs import with_cutoffs
-from tfidf_cli.models.decisions.decision import Decision, MultiLabelDecision, SingleLabelDecision
+from tfidf_cli.models.decisions.decision import Decision, MultiLabelDecision, SingleLabelDecision, softmax
 from tfidf_cli.models.decisions.held_out_scores import HeldOutScores
 from tfidf_cli.models.decisions.thresholds import DEFAULT_THRESHOLD, fit_thresholds
 from tfidf_cli.models.label_space import LabelSpace
-from tfidf_cli.notes import warn
+from tfidf_cli.runtime.array_types import Doubles, Floats2D, Ints
+from tfidf_cli.scoring.predictions import SMALLEST_PROBABILITY
 from tfidf_cli.settings.schema import ClassifierSettings
 
 
@@ -29,8 +33,6 @@ def fit_decision(
     held_out: HeldOutScores | None, labels: LabelSpace, settings: ClassifierSettings
 ) -> tuple[Decision, list[str]]:
     """The decision, and a note on each target. Raises TargetError if a target cannot be promised."""
-    if held_out is not None and not len(held_out):
-        warn("No rows could be held out, as no class has two distinct ones, so probabilities are not calibrated.")
     fit = _fit_multi_label if labels.multi_label else _fit_single_label
     return with_cutoffs(fit(held_out or None, labels, settings), held_out, settings, labels)
 
@@ -41,18 +43,40 @@ def _fit_single_label(held_out: HeldOutScores | None, labels: LabelSpace, settin
         decision = replace(decision, abstain_label=settings.abstain_label)
     if held_out is None or not calibrates(settings, labels):
         return decision
-    totals = sum_by_class(held_out.labels, held_out.weights, len(labels))
-    true_classes = held_out.labels.items
-    row_weights = held_out.weights * class_weights(settings, labels, totals, totals.sum())[true_classes]
-    return replace(decision, scale=fit_scale(labels.class_scores(held_out.scores), true_classes, row_weights))
+    scores, true_classes, row_weights = _calibration_rows(held_out, labels, settings)
+    return replace(decision, scale=fit_scale(scores, true_classes, row_weights)) if len(scores) else decision
+
+
+def _calibration_rows(
+    held_out: HeldOutScores, labels: LabelSpace, settings: ClassifierSettings
+) -> tuple[Floats2D, Ints, Doubles]:
+    """The class scores, true classes and weights of the rows whose class is one of the model's."""
+    is_known = held_out.labels.items < len(labels)
+    true_classes, weights = held_out.labels.items[is_known], held_out.weights[is_known]
+    totals = np.bincount(true_classes, weights, len(labels)).astype(np.float64)
+    row_weights = weights * class_weights(settings, labels, totals, totals.sum())[true_classes]
+    return labels.class_scores(held_out.scores[is_known]), true_classes, row_weights
+
+
+def calibrated_log_loss(held_out: HeldOutScores, labels: LabelSpace, settings: ClassifierSettings) -> float:
+    """The log loss that is left after calibration. It measures scores whatever their scale."""
+    if labels.multi_label:
+        has_class = held_out.has_class(labels)
+        return fit_sigmoid(MultiLabelDecision([]), held_out.scores, has_class)[1]
+    scores, true_classes, row_weights = _calibration_rows(held_out, labels, settings)
+    if not len(scores):
+        return math.inf
+    probabilities = softmax(scores * np.float32(fit_scale(scores, true_classes, row_weights)))
+    of_truth = np.maximum(probabilities[np.arange(len(scores)), true_classes], SMALLEST_PROBABILITY)
+    return float(np.average(-np.log(of_truth), weights=row_weights))
 
 
 def _fit_multi_label(held_out: HeldOutScores | None, labels: LabelSpace, settings: ClassifierSettings) -> Decision:
     decision = MultiLabelDecision([DEFAULT_THRESHOLD] * len(labels))
     if held_out is None:
         return decision
-    has_class = held_out.labels.to_indicator(len(labels))
+    has_class = held_out.has_class(labels)
     if calibrates(settings, labels):
-        decision = fit_sigmoid(decision, held_out.scores, has_class)
+        decision, _ = fit_sigmoid(decision, held_out.scores, has_class)
     thresholds = fit_thresholds(decision.probabilities(held_out.scores, labels), has_class)
     return replace(decision, thresholds=thresholds, at_least_one=bool(held_out.labels.lengths.all()))

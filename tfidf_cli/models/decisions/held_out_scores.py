@@ -4,23 +4,42 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from tfidf_cli.runtime.array_types import Floats, Floats2D, Longs, Mask
+from tfidf_cli.models.label_space import LabelSpace
+from tfidf_cli.runtime.array_types import Floats, Floats2D, Longs, Mask, Mask2D
 from tfidf_cli.runtime.arrays.lists import IntLists
 
 
 @dataclass(frozen=True)
 class HeldOutScores:
     scores: Floats2D
-    labels: IntLists
+    labels: IntLists  # positions in the classes; one past the last for a label that training lacks
     weights: Floats
     no_known_terms: Mask
     positions: Longs  # of the rows within their shard
+    groups: Longs  # rows of one group are not independent
+    groups_are_copies: bool = True  # and not the user's own groups
 
     def __len__(self) -> int:
         return len(self.weights)
+
+    @cached_property
+    def trial_weights(self) -> Floats:
+        """For testing a target. Copies share the weight of one row, since new text is not yet repeated."""
+        if not self.groups_are_copies:
+            return self.weights
+        _, group_of_row, sizes = np.unique(self.groups, return_inverse=True, return_counts=True)
+        return (self.weights / sizes[group_of_row]).astype(np.float32)
+
+    def has_class(self, labels: LabelSpace) -> Mask2D:
+        """Shaped (row, class)."""
+        return self.labels.to_indicator(len(labels) + 1)[:, :-1]
+
+    def best_guess_is_correct(self, labels: LabelSpace) -> Mask:
+        return self.has_class(labels)[np.arange(len(self)), labels.class_scores(self.scores).argmax(axis=1)]
 
     @classmethod
     def concatenate(cls, parts: Sequence[HeldOutScores]) -> HeldOutScores:
@@ -30,4 +49,6 @@ class HeldOutScores:
             np.concatenate([part.weights for part in parts]),
             np.concatenate([part.no_known_terms for part in parts]),
             np.concatenate([part.positions for part in parts]),
+            np.concatenate([part.groups for part in parts]),
+            parts[0].groups_are_copies,
         )

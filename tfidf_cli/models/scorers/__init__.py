@@ -18,7 +18,7 @@ SCORERS: dict[str, type[Scorer]] = {  # by the value of --classifier
 
 
 def fit_scorer(training: TrainingSet, settings: ClassifierSettings, rough: bool = False) -> Fit:
-    return next(fit_path(training, settings, [settings.C], rough))
+    return next(fit_path(training, settings, [settings.fixed_C], rough))
 
 
 def fit_path(

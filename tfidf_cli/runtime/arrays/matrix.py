@@ -87,6 +87,12 @@ class SparseMatrix(CsrArrays):
         )
         return SparseMatrix(reduce(np.add, values_by_block), self.columns, self.offsets)
 
+    def document_frequencies(self, width: int) -> Longs:
+        """The number of rows that have each column."""
+        frequencies = np.zeros(width, np.int64)
+        counting.count_columns(self.columns, frequencies)
+        return frequencies
+
     def squared_norms(self) -> Floats:
         norms = np.empty(len(self), np.float32)
         linear.squared_norms(self, norms)

@@ -103,3 +103,10 @@ def sum_by_label(rows: CsrArrays, labels: ListArrays, weights: Floats, presence:
             target = labels.items[j]
             for k in range(rows.offsets[i], rows.offsets[i + 1]):
                 sums[target, rows.columns[k]] += weights[i] if presence else weights[i] * rows.values[k]
+
+
+@kernel
+def count_columns(columns: Ints, counts: Longs) -> None:
+    """Like `np.bincount`, which would first copy the columns to 64 bits."""
+    for k in range(len(columns)):
+        counts[columns[k]] += 1

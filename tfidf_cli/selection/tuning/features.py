@@ -15,11 +15,13 @@ from tfidf_cli.features.blocks.protocol import AnyBlock, PreparedBatch
 from tfidf_cli.features.fitting import fit_blocks
 from tfidf_cli.features.vectorizer import Vectorizer, prepare
 from tfidf_cli.models.training_set import Shard
-from tfidf_cli.runtime.array_types import Ints, Longs
+from tfidf_cli.runtime.array_types import Longs
 from tfidf_cli.runtime.arrays.matrix import SparseMatrix
 from tfidf_cli.runtime.handles import InMemory, consume
 from tfidf_cli.runtime.workers import Workers
+from tfidf_cli.selection.splits import Split
 from tfidf_cli.selection.tuning.corpus import Corpus
+from tfidf_cli.selection.validation import validation_shard
 from tfidf_cli.settings.blocks import BlockSettings, NgramSettings
 
 
@@ -96,7 +98,8 @@ def _most_frequent_first(vocabulary: Vocabulary) -> Vocabulary:
 @dataclass(frozen=True)
 class TrialFeatures:
     shard: Shard
-    folds: Ints
+    validation: Shard | None
+    splits: list[Split]
     vectorizer: Vectorizer
 
     @classmethod
@@ -105,4 +108,7 @@ class TrialFeatures:
         blocks, parts = zip(*(block.for_trial(own) for block, own in zip(shared, settings, strict=True)), strict=True)
         vectorizer = Vectorizer(blocks, corpus.summary.training_rows)
         rows = corpus.batch.with_content(SparseMatrix.hstack(parts, vectorizer.widths))
-        return cls(Shard.of(rows, corpus.summary.labels.classes), corpus.folds, vectorizer)
+        labels, training_rows, validation = corpus.summary.labels, corpus.summary.training_rows, None
+        if training_rows < len(rows):
+            rows, validation = rows[:training_rows], validation_shard(rows[training_rows:], labels)
+        return cls(Shard.of(rows, labels.classes), validation, corpus.splits, vectorizer)

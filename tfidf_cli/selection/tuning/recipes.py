@@ -35,14 +35,15 @@ class Recipe:
             for ours, users in zip(self.blocks, users_blocks, strict=True)
         ]
         classifier = {**self.classifier, "C": C, "calibrate": True} | self.user.section("classifier")
-        if classifier["classifier"] == "nb" and "C" not in given:
+        classifier["C"] = classifier["C"] or C
+        if classifier["classifier"] == "nb" and given.get("C") is None:
             del classifier["C"]
         vectorizer = blocks[0] if len(blocks) == 1 and "blocks" not in given else {"blocks": blocks}
         return self.user.updated(**classifier, **vectorizer)
 
     def path(self) -> list[Config]:
         """A config for each C that is to be tried."""
-        if "C" in self.user.given or self.config().classifier.classifier == "nb":
+        if self.user.given.get("C") or self.config().classifier.classifier == "nb":
             return [self.config(self.C_values[0])]
         return [self.config(C) for C in self.C_values]
 
@@ -143,7 +144,7 @@ def _describe_block(block: BlockSettings) -> str:
 
 def describe_classifier(config: Config) -> str:
     settings = config.classifier
-    strength = f"alpha {settings.alpha:g}" if settings.classifier == "nb" else f"C {settings.C:g}"
+    strength = f"alpha {settings.alpha:g}" if settings.classifier == "nb" else f"C {settings.fixed_C:g}"
     shown = ("nb_variant", "term_weights", "class_weight")
     others = [f"{name} {value}" for name, value in non_default(settings).items() if name in shown]
     return ", ".join([settings.classifier, strength, *others])

@@ -8,16 +8,16 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from tfidf_cli.data.labels import Labels
 from tfidf_cli.errors import DataError, SettingError, TargetError
+from tfidf_cli.models.decisions.cutoffs import label_goals
 from tfidf_cli.models.decisions.fitting import fit_decision
 from tfidf_cli.models.decisions.held_out_scores import HeldOutScores
 from tfidf_cli.models.label_space import LabelSpace
 from tfidf_cli.notes import progress
 from tfidf_cli.phrases import suggest
 from tfidf_cli.scoring.gates import LOWER_IS_BETTER, look_up, numbers_in
-from tfidf_cli.scoring.metrics import Metrics
-from tfidf_cli.scoring.scorecard import Scorecard
+from tfidf_cli.scoring.metrics import MultiLabelMetrics, SingleLabelMetrics
+from tfidf_cli.selection.held_out_report import held_out_metrics
 from tfidf_cli.selection.tuning import costs, recipes
 from tfidf_cli.selection.tuning.recipes import Recipe
 from tfidf_cli.selection.tuning.trials import TrialRunner
@@ -25,7 +25,7 @@ from tfidf_cli.settings.config import Config
 from tfidf_cli.settings.schema import ClassifierSettings
 
 RANKING_METRICS = ("roc_auc", "average_precision")
-PROBABILITY_METRICS = ("log_loss", "calibration_error", *RANKING_METRICS)
+PROBABILITY_METRICS = ("log_loss", "calibration_error", "coverage_auc", *RANKING_METRICS)
 ANSWER_METRICS = ("accuracy", "macro_f1", "micro_f1", "precision_at_1", "coverage", "answered_accuracy")
 CLASS_METRICS = ("precision", "recall", "f1")  # named with a label, as in recall:spam
 METRICS = (*ANSWER_METRICS, *CLASS_METRICS, *PROBABILITY_METRICS)
@@ -38,11 +38,21 @@ class Trial:
     score: float | None  # None if a target is out of its reach
 
 
-def choose_metric(requested: str | None, labels: LabelSpace) -> str:
-    metric = requested or ("micro_f1" if labels.multi_label else "accuracy")
+def choose_metric(requested: str | None, labels: LabelSpace, settings: ClassifierSettings) -> str:
+    metric = requested or _default_metric(labels, settings)
     if metric.partition(":")[0] not in METRICS:
         raise SettingError(f"--metric cannot be {metric!r}. {suggest(metric, METRICS)}")
     return metric
+
+
+def _default_metric(labels: LabelSpace, settings: ClassifierSettings) -> str:
+    """A cut-off hangs on a few rows, so ranking by what it yields would pick luck. These measure all cut-offs."""
+    if settings.target_accuracy is not None:
+        return "coverage_auc"
+    if settings.has_target:
+        goals = label_goals(settings, labels)
+        return f"average_precision:{goals[0].label}" if len(goals) == 1 else "average_precision"
+    return "micro_f1" if labels.multi_label else "accuracy"
 
 
 class Search:
@@ -72,9 +82,9 @@ class Search:
         progress(f"Trial {len(self.trials) + 1}: {recipes.describe_features(path[0])}")
         self._tried.update(map(_identity, path))
         for config, scores in zip(path, self._runner.run(path), strict=True):
-            metrics = held_out_metrics(scores, self._runner.summary.labels, config.classifier, only_for=self._metric)
+            metrics = trial_metrics(scores, self._runner.summary.labels, config.classifier, only_for=self._metric)
             score = look_up(numbers_in(metrics), self._metric) if metrics else None
-            trial = Trial(replace(recipe, C_values=(config.classifier.C,)), config, score)
+            trial = Trial(replace(recipe, C_values=(config.classifier.fixed_C,)), config, score)
             self.trials = sorted([*self.trials, trial], key=self._badness)
             if self.trials[0] is trial:
                 self.best_scores = scores
@@ -95,13 +105,15 @@ def _identity(config: Config) -> str:
     return repr((config.blocks, config.classifier))
 
 
-def held_out_metrics(
+def trial_metrics(
     held_out: HeldOutScores, labels: LabelSpace, settings: ClassifierSettings, only_for: str | None = None
-) -> Metrics | None:
+) -> SingleLabelMetrics | MultiLabelMetrics | None:
     """What `evaluate` would report of the held-out rows, or None if a target is out of reach.
 
     With `only_for`, work that this one metric does not need is skipped.
     """
+    if only_for and only_for.startswith(PROBABILITY_METRICS):  # which no cut-off changes
+        settings = replace(settings, target_accuracy=None, target_precision=None, target_recall=None)
     answers_need_probabilities = labels.multi_label or settings.threshold or settings.has_target
     if only_for and not answers_need_probabilities and not only_for.startswith(PROBABILITY_METRICS):
         settings = replace(settings, calibrate=False)
@@ -109,8 +121,4 @@ def held_out_metrics(
         decision, _ = fit_decision(held_out, labels, settings)
     except TargetError:
         return None
-    scorecard = Scorecard(labels.classes, labels.multi_label, not only_for or only_for.startswith(RANKING_METRICS))
-    scorecard.add(
-        decision.predict(held_out.scores, held_out.no_known_terms, labels), Labels(labels.classes, held_out.labels)
-    )
-    return scorecard.metrics()
+    return held_out_metrics(held_out, decision, labels, not only_for or only_for.startswith(RANKING_METRICS))

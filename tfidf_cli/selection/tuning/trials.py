@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from functools import partial
 
 from tfidf_cli.models.decisions.held_out_scores import HeldOutScores
 from tfidf_cli.models.pruning import fit_pruned
 from tfidf_cli.models.scorers import fit_path
-from tfidf_cli.models.training_set import HeldOutFold, TrainingSet
+from tfidf_cli.models.training_set import TrainingSet
 from tfidf_cli.runtime.handles import Gathered, Handle, InMemory, Pair
 from tfidf_cli.runtime.workers import Workers
-from tfidf_cli.selection.cross_validation import Score, score_held_out
-from tfidf_cli.selection.held_out_vocabulary import HeldOutVocabulary
+from tfidf_cli.selection.fitted_terms import FittedTerms
+from tfidf_cli.selection.folds import Fold, Score
+from tfidf_cli.selection.splitter import validation_fold
 from tfidf_cli.selection.tuning import costs
 from tfidf_cli.selection.tuning.corpus import Corpus, CorpusSummary
 from tfidf_cli.selection.tuning.features import SharedBlock, TrialFeatures, fit_shared_block, sharing_key
@@ -76,15 +76,18 @@ class TrialRunner:
 def _score_fold(
     item: tuple[TrialFeatures, int], summary: CorpusSummary, path: Sequence[ClassifierSettings], threads: int
 ) -> list[HeldOutScores]:
-    features, fold = item
-    vectorizer = features.vectorizer
+    features, number = item
+    vectorizer, terms = features.vectorizer, FittedTerms.of(features.vectorizer)
     training = TrainingSet.in_memory(Workers(threads), features.shard, summary.labels, vectorizer.width)
-    training = replace(training, held_out=HeldOutFold([InMemory(features.folds)], fold))
-    has_validation_rows = summary.training_rows < summary.rows  # which are new text to the vectorizer already
-    vocabulary = None if has_validation_rows else HeldOutVocabulary.of(vectorizer)
+    if features.validation is None:
+        frequencies = terms.document_frequencies  # the vectorizer was fitted on just these rows
+        fold = Fold.of(training, [InMemory(features.splits[number])], terms, frequencies)
+    else:
+        fold = validation_fold(training, terms, InMemory(features.validation))
     scorers: Iterable[Score]
     if path[0].max_size:
-        scorers = (fit_pruned(training, vectorizer, settings, rough=True).scores for settings in path)
+        scorers = (fit_pruned(fold.training, vectorizer, settings, rough=True).scores for settings in path)
     else:
-        scorers = (fit.scorer.scores for fit in fit_path(training, path[0], [own.C for own in path], rough=True))
-    return [score_held_out(training, vocabulary, score) for score in scorers]
+        C_values = [settings.fixed_C for settings in path]
+        scorers = (fit.scorer.scores for fit in fit_path(fold.training, path[0], C_values, rough=True))
+    return list(map(fold.score, scorers))

@@ -41,6 +41,13 @@ class Vocabulary:
         nodes = np.flatnonzero(self.column_of_node >= 0)
         return self.trie.strings(separator)[nodes[np.argsort(self.column_of_node[nodes])]]
 
+    def has_length(self, n: int) -> Mask:
+        """For each column, whether its term is an n-gram of this length."""
+        mask = np.zeros(self.width, bool)
+        for columns in self.trie.by_level(self.column_of_node)[n - 1 : n]:
+            mask[columns[columns >= 0]] = True
+        return mask
+
     def count(self, tokens: Tokens) -> SparseMatrix:
         """How often each term is in each document."""
         slots = self._slots_at(tokens)

@@ -1,0 +1,48 @@
+"""Where and when rows come from: the values of --group-column and --time-column."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tfidf_cli.errors import DataError
+from tfidf_cli.runtime.array_types import Doubles2D, Longs, Selection
+
+NO_GROUP = 0  # the signature of an empty cell
+
+
+@dataclass(frozen=True)
+class Origins:
+    groups: Longs | None = None  # the signature of each row's cell
+    times: Doubles2D | None = None  # both readings of each row's cell; see `dates`
+
+    def __bool__(self) -> bool:
+        return self.groups is not None or self.times is not None
+
+    def __getitem__(self, rows: Selection) -> Origins:
+        return Origins(
+            None if self.groups is None else self.groups[rows], None if self.times is None else self.times[rows]
+        )
+
+    @property
+    def flags(self) -> tuple[str, ...]:
+        """Those that it was read with."""
+        columns = {"--group-column": self.groups, "--time-column": self.times}
+        return tuple(flag for flag, column in columns.items() if column is not None)
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Origins]) -> Origins:
+        require_same_flags([part.flags for part in parts])
+        groups = [part.groups for part in parts if part.groups is not None]
+        times = [part.times for part in parts if part.times is not None]
+        return cls(np.concatenate(groups) if groups else None, np.concatenate(times) if times else None)
+
+
+def require_same_flags(flags_of_parts: Sequence[tuple[str, ...]]) -> None:
+    if len(set(flags_of_parts)) > 1:
+        raise DataError(
+            "Only some of the files have groups or times. Give the same --group-column and --time-column for all, "
+            "and to `tfidf transform` for features."
+        )

@@ -1,0 +1,40 @@
+"""Recognising a model's training rows. It keeps their lowest hashes, which are a sample that other data can repeat."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from tfidf_cli.models.training_set import Shard, TrainingSet
+from tfidf_cli.runtime.array_types import Ints
+from tfidf_cli.runtime.arrays.matrix import SparseMatrix
+
+SAMPLE_SIZE = 256
+
+
+def sample_rows(training: TrainingSet) -> Ints:
+    return _lowest(np.concatenate(list(training.map(_sample_shard))))
+
+
+def _sample_shard(shard: Shard) -> Ints:
+    return _lowest(_hashes(shard.rows))
+
+
+def _lowest(hashes: Ints) -> Ints:
+    return _distinct(hashes)[:SAMPLE_SIZE]
+
+
+def _distinct(hashes: Ints) -> Ints:
+    ordered = np.sort(hashes)
+    return np.delete(ordered, np.flatnonzero(ordered[1:] == ordered[:-1]))
+
+
+def _hashes(rows: SparseMatrix) -> Ints:
+    """Of the rows that have terms. Values are left out, as their last bits vary between processors."""
+    return rows.pattern.set_hashes()[rows.lengths > 0].astype(np.int32)
+
+
+def count_training_rows(rows: SparseMatrix, sample: Ints) -> tuple[int, int]:
+    """How many of these rows the sample can vouch for either way, and how many of those are training rows."""
+    hashes = _hashes(rows)
+    checked = _distinct(hashes[hashes <= sample.max()]) if len(sample) else sample
+    return len(checked), len(set(checked.tolist()).intersection(sample.tolist()))

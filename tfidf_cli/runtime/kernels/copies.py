@@ -1,0 +1,98 @@
+"""Linking rows that are near copies. `selection.near_copies` explains the method.
+
+A row's sketch is SKETCH_TERMS consecutive items of `sketches`. Linked rows form trees through `parents`.
+"""
+
+from __future__ import annotations
+
+from tfidf_cli.runtime.array_types import Floats, Ints
+from tfidf_cli.runtime.kernels.layouts import ListArrays
+from tfidf_cli.runtime.native import helper, kernel
+
+SKETCH_TERMS = 32
+UNIQUE, IGNORED = -1, -2  # in place of a rank: a term of only one row, and a column that is not compared
+MAX_CANDIDATES = 512  # for each term, so that a small vocabulary cannot make the work quadratic
+
+
+@kernel
+def sketch_rows(rows: ListArrays, ranks: Ints, sketches: Ints, unique_terms: Ints) -> None:
+    """Keep the lowest ranks of each row, in no order, and count its UNIQUE terms."""
+    for row in range(len(unique_terms)):
+        start, kept, highest = row * SKETCH_TERMS, 0, 0
+        for k in range(rows.offsets[row], rows.offsets[row + 1]):
+            rank = ranks[rows.items[k]]
+            if rank < 0:
+                unique_terms[row] += rank == UNIQUE
+            elif kept < SKETCH_TERMS:
+                sketches[start + kept] = rank
+                highest = max(highest, rank)
+                kept += 1
+            elif rank < highest:
+                evicted, highest = highest, 0
+                for slot in range(start, start + SKETCH_TERMS):
+                    sketches[slot] = rank if sketches[slot] == evicted else sketches[slot]
+                    highest = max(highest, sketches[slot])
+
+
+@helper
+def root_of(parents: Ints, row: int) -> int:
+    while parents[row] != row:
+        parents[row] = parents[parents[row]]
+        row = parents[row]
+    return row
+
+
+@helper
+def link(parents: Ints, first: int, second: int) -> None:
+    first_root, second_root = root_of(parents, first), root_of(parents, second)
+    parents[max(first_root, second_root)] = min(first_root, second_root)
+
+
+@kernel
+def link_rows(others: Ints, parents: Ints) -> None:
+    """Link each row to `others[row]`."""
+    for row in range(len(others)):
+        link(parents, row, others[row])
+
+
+@kernel
+def link_near_copies(
+    sketches: Ints,
+    information: Floats,
+    unique_information: Floats,
+    min_shares: Floats,
+    recognisable: float,
+    max_missing: float,
+    candidates: ListArrays,
+    second_terms: Ints,
+    last_seen_in: Ints,
+    parents: Ints,
+) -> None:
+    """Link each row to the rows that it contains. Sketches are sorted, and padded with a rank of no information.
+
+    `candidates` lists rows by one of their rarest terms, and `second_terms` holds another for each item.
+    """
+    for copy in range(len(parents)):
+        start, end = copy * SKETCH_TERMS, (copy + 1) * SKETCH_TERMS
+        copy_information = float(unique_information[copy])
+        for slot in range(start, end):
+            last_seen_in[sketches[slot]] = copy
+            copy_information += information[sketches[slot]]
+        last_comparable = sketches[end - 1]  # of commoner terms, the sketch cannot say whether the copy has them
+        for slot in range(start, end):
+            first = candidates.offsets[sketches[slot]]
+            for k in range(first, min(candidates.offsets[sketches[slot] + 1], first + MAX_CANDIDATES)):
+                row = candidates.items[k]
+                if last_seen_in[second_terms[k]] != copy or row == copy:
+                    continue
+                shared, missing = 0.0, float(unique_information[row])
+                for place in range(row * SKETCH_TERMS, (row + 1) * SKETCH_TERMS):
+                    term = sketches[place]
+                    if term > last_comparable or missing > max_missing * copy_information:
+                        break
+                    is_shared = last_seen_in[term] == copy
+                    shared += information[term] * is_shared
+                    missing += information[term] * (not is_shared)
+                is_enough = shared > min(recognisable, min_shares[row] * copy_information)
+                if is_enough and missing <= max_missing * shared:
+                    link(parents, row, copy)

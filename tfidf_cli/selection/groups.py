@@ -1,0 +1,106 @@
+"""Which rows must stay on the same side of a split: copies, near copies and rows of one --group-column value."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tfidf_cli.data.batch import Batch
+from tfidf_cli.data.origins import NO_GROUP, Origins
+from tfidf_cli.data.texts import JOINED_TEXT, Texts
+from tfidf_cli.errors import DataError
+from tfidf_cli.features.fitting import fit_transform
+from tfidf_cli.models.training_set import Shard
+from tfidf_cli.runtime.array_types import Ints, Longs, Selection
+from tfidf_cli.runtime.arrays.lists import IntLists
+from tfidf_cli.runtime.arrays.strings import Strings
+from tfidf_cli.runtime.workers import Workers
+from tfidf_cli.selection.near_copies import Sketches, TermRarity, WordColumns, first_linked_rows, first_near_copies
+from tfidf_cli.settings.blocks import NgramSettings
+
+# Near copies that chain more rows than both of these together come from a template, which new text will follow too.
+MAX_CHAIN_SHARE, MAX_CHAIN_ROWS = 0.002, 30
+
+
+@dataclass(frozen=True)
+class RowKeys:
+    """All that a split needs to know of some rows. It is far smaller than they are."""
+
+    hashes: Longs  # equal for equal rows
+    sketches: Sketches
+    labels: IntLists
+    origins: Origins
+
+    @classmethod
+    def of(cls, shard: Shard, rarity: TermRarity) -> RowKeys:
+        return cls(shard.row_hashes(), rarity.sketch(shard.rows.pattern), shard.labels, shard.origins)
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[RowKeys]) -> RowKeys:
+        sketches = Sketches(
+            np.concatenate([part.sketches.ranks for part in parts]),
+            np.concatenate([part.sketches.unique_terms for part in parts]),
+        )
+        return cls(
+            np.concatenate([part.hashes for part in parts]),
+            sketches,
+            IntLists.concatenate([part.labels for part in parts]),
+            Origins.concatenate([part.origins for part in parts]),
+        )
+
+    def __len__(self) -> int:
+        return len(self.hashes)
+
+    def __getitem__(self, rows: Selection) -> RowKeys:
+        sketches = Sketches(self.sketches.ranks[rows], self.sketches.unique_terms[rows])
+        return RowKeys(self.hashes[rows], sketches, self.labels[rows], self.origins[rows])
+
+
+def find_groups(keys: RowKeys, rarity: TermRarity) -> Longs:
+    """A number for each row's group, which does not depend on the order of the rows."""
+    equal_rows = first_with_same_key(keys.hashes)
+    certain, names = equal_rows, keys.hashes
+    if (given := keys.origins.groups) is not None:
+        names = np.where(given == NO_GROUP, keys.hashes, given)
+        certain = first_with_same_key(names)
+    linked = first_linked_rows(certain, equal_rows, first_near_copies(keys.sketches, rarity))
+    is_first = equal_rows == np.arange(len(keys))  # so that equal rows count once
+    is_too_large = np.bincount(linked, is_first)[linked] > max(MAX_CHAIN_SHARE * len(keys), MAX_CHAIN_ROWS)
+    first_rows = np.where(is_too_large, certain, linked)
+    lowest_names = names.copy()
+    np.minimum.at(lowest_names, first_rows, names)
+    return lowest_names[first_rows]
+
+
+def first_with_same_key(keys: Longs) -> Ints:
+    """For each row, the first row that has its key."""
+    _, first_rows, key_of_row = np.unique(keys, return_index=True, return_inverse=True)
+    return first_rows[key_of_row].astype(np.int32)
+
+
+def find_groups_in_text(workers: Workers, batch: Batch[Texts]) -> Longs:
+    """`find_groups` for rows that have no features yet. Case and spacing are ignored."""
+    texts = batch.content.joined()
+    sketches, rarity = sketch_words(workers, texts)
+    return find_groups(RowKeys(text_hashes(texts), sketches, batch.true_labels.ids, batch.origins), rarity)
+
+
+def sketch_words(workers: Workers, texts: Strings) -> tuple[Sketches, TermRarity]:
+    try:
+        vectorizer, rows = fit_transform(workers, Texts({JOINED_TEXT: texts}), [NgramSettings(idf="none", norm="none")])
+        words, width = rows.pattern, vectorizer.width
+    except DataError:  # no text has a word
+        words, width = IntLists.of([[]] * len(texts)), 0
+    rarity = TermRarity.of(np.bincount(words.items, minlength=width), len(texts), WordColumns(np.ones(width, bool)))
+    return rarity.sketch(words), rarity
+
+
+def ignoring_case_and_spacing(texts: Strings) -> Strings:
+    return Strings.of(" ".join(text.casefold().split()) for text in texts.tolist())
+
+
+def text_hashes(texts: Strings) -> Longs:
+    """Equal for texts that differ only in case and spacing."""
+    return ignoring_case_and_spacing(texts).signatures()
