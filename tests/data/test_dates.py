@@ -3,7 +3,7 @@ from datetime import datetime, timedelta
 import numpy as np
 import pytest
 
-from tfidf_cli.data.dates import choose_reading, parse_times, telling_rows
+from tfidf_cli.data.dates import choose_reading, parse_times, rows_deciding_order
 from tfidf_cli.errors import DataError
 from tfidf_cli.runtime.arrays.strings import Strings
 
@@ -12,7 +12,7 @@ MOMENTS = [datetime(2023, 11, 28, 9, 30) + timedelta(days=3 * step, hours=step) 
 
 def days(cells):
     times = parse_times(Strings.of(cells), "t.csv")
-    return times[:, choose_reading([telling_rows(part) for part in np.array_split(times, 2)])]
+    return times[:, choose_reading([rows_deciding_order(part) for part in np.array_split(times, 2)])]
 
 
 @pytest.mark.parametrize(
@@ -40,6 +40,7 @@ def test_the_time_of_day_counts(style):
     [
         (["03/04/2024", "05/04/2024"], "could have the day first or the month first"),
         (["13/04/2024", "04/14/2024"], "and others the month"),
+        (["03.04.2024", "03.25.2024"], "and others the month"),
         (["2024-04-01", "soon"], "'soon' is not a date"),
         (["2024-04-01", "31/02/2024"], "is not a date"),
         (["2024-04-01", ""], "a row has no time"),
@@ -48,3 +49,7 @@ def test_the_time_of_day_counts(style):
 def test_unclear_dates_are_refused(cells, message):
     with pytest.raises(DataError, match=message):
         days(cells)
+
+
+def test_a_month_and_year_is_not_a_decimal_number():
+    assert np.diff(days(["12.2023", "01.2024"])).tolist() == [31]

@@ -133,3 +133,18 @@ def test_an_unreachable_scheduler_is_named(tfidf, monkeypatch):
 def test_workers_on_another_version_are_refused(tfidf, address, monkeypatch):
     monkeypatch.setattr(tfidf_cli, "__version__", "99.0")
     assert "this machine has version 99.0" in tfidf("train", TRAIN, "-o", "m", "--scheduler", address, status=2).err
+
+
+@pytest.mark.parametrize("flags", [[], ["--time-column", "day"], ["--validation", "later.csv"]])
+@pytest.mark.parametrize("max_rows_in_folds", [1000, 100_000])
+def test_held_out_scores_are_those_of_one_machine(tfidf, address, monkeypatch, flags, max_rows_in_folds):
+    monkeypatch.setattr("tfidf_cli.selection.splitter.ENOUGH_ROWS", 1500)
+    for module in ("splitter", "training"):
+        monkeypatch.setattr(f"tfidf_cli.selection.{module}.MAX_ROWS_IN_FOLDS", max_rows_in_folds)
+    write_csv("rows.csv", *topics(5000, signal=0.1), day=range(5000))
+    write_csv("later.csv", *topics(1500, seed=1, signal=0.1))
+    local, cluster = (
+        tfidf("train", "rows.csv", *flags, *place, "-o", "m.npz", "--json").json["held_out"]["accuracy"]
+        for place in ([], ["--scheduler", address])
+    )
+    assert cluster == pytest.approx(local, abs=0.02)

@@ -124,3 +124,46 @@ def test_probabilities_hold_whichever_rows_the_vectorizer_saw(small_batches, fit
     vectorizer = tfidf_cli.fit_vectorizer(texts=texts[fitted_on], ngram_range=(1, 2))
     model = tfidf_cli.train(texts=texts[:4000], labels=labels[:4000], vectorizer=vectorizer, classifier="svm", C=0.3)
     assert tfidf_cli.evaluate(texts=texts[8000:], labels=labels[8000:], model=model)["calibration_error"] < 0.035
+
+
+@pytest.mark.parametrize("command", ["train", "tune"])
+def test_training_rows_do_not_count_as_validation(tfidf, command):
+    texts, labels = messages(1000, seed=0)
+    write_csv("train.csv", texts[:600], labels[:600])
+    write_csv("later.csv", [f"Re: {text}" for text in texts[300:]], labels[300:])
+    told = tfidf(command, "train.csv", "--validation", "later.csv", "-o", "m.npz", "--json").json
+    assert told.get("held_out", told)["accuracy"] == pytest.approx(
+        tfidf_cli.evaluate(texts=texts[600:], labels=labels[600:], model="m.npz")["accuracy"], abs=0.02
+    )
+    assert "repeats a training row" in tfidf(command, "train.csv", "--validation", "train.csv", "-o", "x", status=2).err
+
+
+def test_times_with_groups_that_span_them_leave_most_rows_to_train_on(tfidf):
+    texts, labels = messages(4000, seed=0)
+    write_csv("train.csv", texts, labels, day=range(4000), customer=np.arange(4000) % 100)
+    both = reported(tfidf, "train", "--time-column", "day", "--group-column", "customer")
+    assert both == pytest.approx(reported(tfidf, "train"), abs=0.06)
+
+
+def test_earlier_rows_of_one_class_are_refused(tfidf):
+    write_csv("train.csv", messages(100, seed=0)[0], ["old"] * 90 + ["new"] * 10, day=range(100))
+    assert "only one class" in tfidf("train", "train.csv", "--time-column", "day", "-o", "m.npz", status=2).err
+
+
+def test_a_copy_in_another_large_group_joins_the_two(tfidf):
+    texts, labels = messages(1000, seed=0, signal=0)
+    threads = np.arange(2000) // 50
+    write_csv("train.csv", texts + [f"Re: {text}" for text in texts], labels * 2, thread=threads)
+    assert reported(tfidf, "train", "--group-column", "thread") < 0.6
+
+
+def test_copies_do_not_shrink_the_standard_error(tfidf):
+    texts, labels = messages(500, seed=0)
+    write_csv("train.csv", [f"{start} {text}" for start in ("", "Re:", "Fwd:") for text in texts], labels * 3)
+    held_out = tfidf("train", "train.csv", "-o", "m.npz", "--json").json["held_out"]
+    assert held_out["standard_error"] ** 2 == pytest.approx(held_out["accuracy"] * (1 - held_out["accuracy"]) / 500)
+
+
+def test_settings_that_leave_no_terms_stop_the_search(tfidf):
+    write_csv("train.csv", *messages(50, seed=0))
+    assert "min" in tfidf("tune", "train.csv", "--min-df", 1000, "-o", "m.npz", status=2).err

@@ -32,6 +32,7 @@ CLOCKS = ("%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M%p", "%I:%M:%S%p", "%H:%M:%S
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\s+", re.IGNORECASE)
 _CLOCK = re.compile(r",?\s+(?=\d{1,2}:\d\d)")
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
+_MONTH_AND_YEAR = re.compile(r"(0[1-9]|1[0-2])\.(19|20)\d\d")
 LONGEST_DATE, CACHED_PARTS = 60, 2**17
 
 
@@ -48,7 +49,7 @@ def parse_times(cells: Strings, source: str) -> Doubles2D:
 
 
 def _readings(cell: str) -> tuple[float, float]:
-    if _NUMBER.fullmatch(cell):
+    if _NUMBER.fullmatch(cell) and not _MONTH_AND_YEAR.fullmatch(cell):
         return float(cell), float(cell)
     try:
         days = _days(datetime.fromisoformat(cell))
@@ -64,8 +65,8 @@ def _readings(cell: str) -> tuple[float, float]:
 def _date_readings(date: str) -> tuple[float, float]:
     words = " ".join(re.split(r"[\s,./-]+", date))
     day_first, month_first = (_parse(words, (*UNAMBIGUOUS, *formats)) for formats in (DAY_FIRST, MONTH_FIRST))
-    is_european = "." in date and not math.isnan(day_first)  # as in 03.04.2024, which is never March
-    return day_first, day_first if is_european else month_first
+    is_european = "." in date and not math.isnan(day_first)  # as in 03.04.2024, which is taken for April
+    return day_first, math.nan if is_european else month_first
 
 
 @lru_cache(CACHED_PARTS)
@@ -87,7 +88,7 @@ def _days(moment: datetime) -> float:
     return (moment.replace(tzinfo=moment.tzinfo or UTC) - EPOCH).total_seconds() / SECONDS_PER_DAY
 
 
-def telling_rows(times: Doubles2D) -> Doubles2D:
+def rows_deciding_order(times: Doubles2D) -> Doubles2D:
     """A few of the rows, from which `choose_reading` decides as it would from all."""
     kinds = (np.isnan(times[:, 0]), np.isnan(times[:, 1]), times[:, 0] != times[:, 1])
     return times[[int(is_of_kind.argmax()) for is_of_kind in kinds if is_of_kind.any()]]

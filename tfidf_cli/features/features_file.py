@@ -13,7 +13,7 @@ from tfidf_cli.artifacts.ragged import RaggedReader, RaggedWriter
 from tfidf_cli.artifacts.reader import ArrayStream, Artifact, require, require_count, require_names
 from tfidf_cli.artifacts.writer import Contents, GrowingArray, save_artifact
 from tfidf_cli.data.batch import Batch
-from tfidf_cli.data.dates import choose_reading, telling_rows
+from tfidf_cli.data.dates import choose_reading, rows_deciding_order
 from tfidf_cli.data.labels import Labels
 from tfidf_cli.data.origins import Origins, require_same_flags
 from tfidf_cli.errors import DataError, no_rows_error
@@ -90,22 +90,22 @@ class _OriginsWriter:
     def __init__(self) -> None:
         self._groups, self._readings = GrowingArray(np.int64), [GrowingArray(np.float64), GrowingArray(np.float64)]
         self._flags: list[tuple[str, ...]] = []
-        self._telling_times: list[Doubles2D] = []
+        self._deciding_times: list[Doubles2D] = []
 
     def append(self, origins: Origins) -> None:
         self._flags.append(origins.flags)
         if origins.groups is not None:
             self._groups.append(origins.groups)
         if origins.times is not None:
-            self._telling_times.append(telling_rows(origins.times))
+            self._deciding_times.append(rows_deciding_order(origins.times))
             for reading, times in zip(self._readings, origins.times.T, strict=True):
                 reading.append(np.ascontiguousarray(times))
 
     def arrays(self) -> dict[str, Array | GrowingArray]:
         require_same_flags(self._flags)
         arrays: dict[str, Array | GrowingArray] = {"groups": self._groups} if self._groups.size else {}
-        if self._telling_times:
-            arrays["times"] = self._readings[choose_reading(self._telling_times)]
+        if self._deciding_times:
+            arrays["times"] = self._readings[choose_reading(self._deciding_times)]
         return arrays
 
 

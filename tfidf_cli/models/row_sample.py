@@ -34,7 +34,7 @@ def _hashes(rows: SparseMatrix) -> Ints:
 
 
 def count_training_rows(rows: SparseMatrix, sample: Ints) -> tuple[int, int]:
-    """How many of these rows the sample can vouch for either way, and how many of those are training rows."""
+    """The number of distinct rows whose hash is within the sample's range, and how many of those were trained on."""
     hashes = _hashes(rows)
     checked = _distinct(hashes[hashes <= sample.max()]) if len(sample) else sample
     return len(checked), len(set(checked.tolist()).intersection(sample.tolist()))

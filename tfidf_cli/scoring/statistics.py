@@ -13,11 +13,11 @@ ALPHA = 0.05  # every interval, bound and test here is at 95%
 Z = 1.959963984540054  # the normal quantile at 1 - ALPHA / 2
 
 
-def standard_error(share: float, rows: int) -> float:
+def standard_error(share: float, rows: float) -> float:
     return math.sqrt(share * (1 - share) / rows)
 
 
-def wilson_interval(share: float, rows: int) -> tuple[float, float]:
+def wilson_interval(share: float, rows: float) -> tuple[float, float]:
     shrinkage = Z**2 / rows
     centre = share + shrinkage / 2
     margin = Z * math.sqrt(share * (1 - share) / rows + shrinkage / (4 * rows))

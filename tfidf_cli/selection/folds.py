@@ -59,8 +59,11 @@ def score_rough_fits(folds: Sequence[Fold], settings: ClassifierSettings) -> Hel
     return score_folds(folds, lambda training: fit_scorer(training, settings, rough=True).scorer.scores)
 
 
-def count_documents(shard: Shard, width: int) -> Longs:
-    """The number of rows that have each column."""
+def document_frequencies(training: TrainingSet) -> Longs:
+    return reduce(np.add, training.map(partial(_count_documents, width=training.width)))
+
+
+def _count_documents(shard: Shard, width: int) -> Longs:
     return shard.rows.document_frequencies(width)
 
 

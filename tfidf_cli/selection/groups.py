@@ -22,6 +22,8 @@ from tfidf_cli.settings.blocks import NgramSettings
 
 # Near copies that chain more rows than both of these together come from a template, which new text will follow too.
 MAX_CHAIN_SHARE, MAX_CHAIN_ROWS = 0.002, 30
+# Likewise for copies that would join the user's groups into one with more than this share of the rows.
+MAX_JOINED_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -60,18 +62,25 @@ class RowKeys:
 
 def find_groups(keys: RowKeys, rarity: TermRarity) -> Longs:
     """A number for each row's group, which does not depend on the order of the rows."""
-    equal_rows = first_with_same_key(keys.hashes)
-    certain, names = equal_rows, keys.hashes
+    first_rows, group_keys = first_copies(keys, rarity), keys.hashes
     if (given := keys.origins.groups) is not None:
-        names = np.where(given == NO_GROUP, keys.hashes, given)
-        certain = first_with_same_key(names)
-    linked = first_linked_rows(certain, equal_rows, first_near_copies(keys.sketches, rarity))
-    is_first = equal_rows == np.arange(len(keys))  # so that equal rows count once
-    is_too_large = np.bincount(linked, is_first)[linked] > max(MAX_CHAIN_SHARE * len(keys), MAX_CHAIN_ROWS)
-    first_rows = np.where(is_too_large, certain, linked)
-    lowest_names = names.copy()
-    np.minimum.at(lowest_names, first_rows, names)
-    return lowest_names[first_rows]
+        group_keys = np.where(given == NO_GROUP, keys.hashes, given)
+        first_in_given_group = first_with_same_key(group_keys)
+        joined = first_linked_rows(first_in_given_group, first_rows)
+        is_too_large = np.bincount(joined)[joined] > MAX_JOINED_SHARE * len(keys)
+        first_rows = np.where(is_too_large, first_in_given_group, joined)
+    lowest_keys = group_keys.copy()
+    np.minimum.at(lowest_keys, first_rows, group_keys)
+    return lowest_keys[first_rows]
+
+
+def first_copies(keys: RowKeys, rarity: TermRarity) -> Ints:
+    """For each row, the first of its copies and near copies."""
+    first_equal = first_with_same_key(keys.hashes)
+    chains = first_linked_rows(first_equal, first_near_copies(keys.sketches, rarity))
+    distinct_rows = np.bincount(chains, first_equal == np.arange(len(keys)))
+    is_template = distinct_rows[chains] > max(MAX_CHAIN_SHARE * len(keys), MAX_CHAIN_ROWS)
+    return np.where(is_template, first_equal, chains)
 
 
 def first_with_same_key(keys: Longs) -> Ints:

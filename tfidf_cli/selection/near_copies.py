@@ -90,7 +90,8 @@ class TermRarity:
 def first_near_copies(sketches: Sketches, rarity: TermRarity) -> Ints:
     """For each row, the first that a chain of near copies links it to. That may be the row itself."""
     is_short = sketches.ranks[:, SHORT_ROW_WORDS * rarity.terms_per_word] == rarity.padding
-    unique_terms = np.maximum(sketches.unique_terms - ~is_short * FREE_UNIQUE_WORDS * rarity.terms_per_word, 0)
+    free_terms = np.where(is_short, 0, FREE_UNIQUE_WORDS * rarity.terms_per_word)
+    unique_terms = np.maximum(sketches.unique_terms - free_terms, 0)
     unique_information = (unique_terms * rarity.unique_information).astype(np.float32)
     parents = np.arange(len(unique_terms), dtype=np.int32)
     copies.link_near_copies(

@@ -16,6 +16,7 @@ from tfidf_cli.runtime.arrays.ragged import hash_integers
 
 ALWAYS_TRAINS = -1  # the fold of a class's only group
 LATEST_SHARE = 0.2  # of the rows, tested under --time-column
+MAX_LEFT_OUT_SHARE = 0.25  # of the earlier rows, for sharing a group with a tested one
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Split:
 
 
 def cross_validation_splits(groups: Longs, labels: IntLists, origins: Origins, count: int, seed: int) -> list[Split]:
-    """Stratified folds or, if the rows have times, scikit-learn's `TimeSeriesSplit`. None tests nothing."""
+    """Stratified folds or, if the rows have times, scikit-learn's `TimeSeriesSplit`. Empty folds are left out."""
     if origins.times is not None:
         return _splits_by_time(groups, origins.times, np.arange(count, 0, -1) / (count + 1))
     return random_splits(groups, assign_folds(groups, labels, count, seed))
@@ -57,16 +58,25 @@ def random_splits(groups: Longs, folds: Ints) -> list[Split]:
 
 
 def _splits_by_time(groups: Longs, readings: Doubles2D, latest_shares: Array) -> list[Split]:
-    """A fold starts where each of these falling shares of the rows is left, and ends where the next one starts."""
+    """A split for each of these falling shares: it tests from that quantile of time to the next."""
     times = readings[:, choose_reading([readings])]
     starts = sorted({start_of_highest(times, share, "--time-column") for share in latest_shares})
     splits = []
     for start, end in pairwise([*starts, np.inf]):
-        is_tested = (times >= start) & (times < end)
+        is_tested = _affordable_rows(groups, is_earlier=times < start, is_later=(times >= start) & (times < end))
         trains = (times < start) & ~np.isin(groups, groups[is_tested])
         require_training_rows(int(trains.sum()))
         splits.append(Split(trains, is_tested, groups))
     return splits
+
+
+def _affordable_rows(groups: Longs, is_earlier: Mask, is_later: Mask) -> Mask:
+    """The later rows to test. Testing a group costs the fit its earlier rows, so only some groups may be taken."""
+    _, group_of_row = np.unique(hash_integers(groups), return_inverse=True)  # numbered in a random order
+    costs = np.bincount(group_of_row, is_earlier) * (np.bincount(group_of_row, is_later) > 0)
+    spent_before = np.cumsum(costs) - costs
+    is_taken = (costs == 0) | (spent_before <= MAX_LEFT_OUT_SHARE * is_earlier.sum())
+    return is_later & is_taken[group_of_row]
 
 
 def start_of_highest(values: Array, share: float, flag: str) -> float:

@@ -5,19 +5,20 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial, reduce
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
-from tfidf_cli.data.dates import choose_reading, telling_rows
+from tfidf_cli.data.dates import choose_reading, rows_deciding_order
 from tfidf_cli.data.origins import NO_GROUP
 from tfidf_cli.models.training_set import Shard, TrainingSet
-from tfidf_cli.runtime.array_types import Array, Doubles2D, Longs, Mask
+from tfidf_cli.notes import warn
+from tfidf_cli.runtime.array_types import Array, Doubles2D, Mask
 from tfidf_cli.runtime.arrays.ragged import hash_integers, offsets_of
 from tfidf_cli.runtime.handles import Gathered, Handle, InMemory, Pair
 from tfidf_cli.selection.fitted_terms import FittedTerms
-from tfidf_cli.selection.folds import Fold, HeldOutRows, count_documents, take_held_out
+from tfidf_cli.selection.folds import Fold, document_frequencies
 from tfidf_cli.selection.groups import RowKeys, find_groups
 from tfidf_cli.selection.near_copies import TermRarity
 from tfidf_cli.selection.splits import Split, require_training_rows, selection_splits, start_of_highest
@@ -27,8 +28,8 @@ MAX_ROWS_IN_FOLDS = 125_000  # of a larger set, only the held-out rows are compa
 
 
 def make_folds(training: TrainingSet, terms: FittedTerms, count: int, seed: int) -> list[Fold]:
-    """Of `count` folds or more, as many as it takes to have enough held-out rows. There are none if no row can be."""
-    frequencies = _document_frequencies(training)
+    """Split into at least `count` folds, and return enough of them to score ENOUGH_ROWS. There may be none."""
+    frequencies = document_frequencies(training)
     rarity = TermRarity.of(frequencies, training.rows, terms.words)
     enough = min(ENOUGH_ROWS, ENOUGH_SCORES // len(training.labels))
     if training.rows > MAX_ROWS_IN_FOLDS:
@@ -37,24 +38,6 @@ def make_folds(training: TrainingSet, terms: FittedTerms, count: int, seed: int)
         count = max(count, training.rows // (2 * enough))
         splits = _split_all_rows(training, rarity, count, math.ceil(enough * count / training.rows), seed)
     return list(training.workers.map_locally(partial(Fold.of, training, terms=terms, frequencies=frequencies), splits))
-
-
-def validation_fold(training: TrainingSet, terms: FittedTerms, validation: Handle[Shard]) -> Fold:
-    """Trains on every row, and tests the validation rows."""
-    take = partial(_take_validation, terms=terms, training_frequencies=_document_frequencies(training))
-    return Fold(training, training.workers.store(take, [validation]))
-
-
-def _take_validation(shard: Shard, terms: FittedTerms, training_frequencies: Longs) -> HeldOutRows:
-    frequencies = count_documents(shard, len(training_frequencies))
-    rarity = TermRarity.of(frequencies, len(shard), terms.words)
-    every_row = np.ones(len(shard), bool)
-    split = Split(~every_row, every_row, find_groups(RowKeys.of(shard, rarity), rarity))
-    return take_held_out((shard, split), terms, terms.known_without(frequencies, frequencies + training_frequencies))
-
-
-def _document_frequencies(training: TrainingSet) -> Longs:
-    return reduce(np.add, training.map(partial(count_documents, width=training.width)))
 
 
 def _split_all_rows(
@@ -101,18 +84,23 @@ class SampleRule:
 def _split_off_a_sample(training: TrainingSet, rarity: TermRarity, share: float, seed: int) -> list[Handle[Split]]:
     """Tests a sample, and trains on the rows that are in none of its groups."""
     workers = training.workers
-    times = [own for own in training.map(_telling_times) if own is not None]
+    times = [own for own in training.map(_deciding_times) if own is not None]
     rule = SampleRule(seed, choose_reading(times) if times else None)
     (rule,) = workers.map(partial(rule.picking, share=share), training.shards[:1])
     samples = Gathered(training.store(partial(_sample_keys, rule=rule, rarity=rarity)))
     items = [Pair(shard, samples) for shard in training.shards]
     splits, training_rows = workers.store_with_summaries(partial(_split_shard, rule=rule, rarity=rarity), items)
     require_training_rows(sum(training_rows))
+    if sum(training_rows) < training.rows / 2:
+        warn(
+            f"Only {sum(training_rows):,} of {training.rows:,} rows share no group with a held-out row, so held-out "
+            "scores will be too low. Use only one of --group-column and --time-column, or give --validation data."
+        )
     return splits
 
 
-def _telling_times(shard: Shard) -> Doubles2D | None:
-    return None if shard.origins.times is None else telling_rows(shard.origins.times)
+def _deciding_times(shard: Shard) -> Doubles2D | None:
+    return None if shard.origins.times is None else rows_deciding_order(shard.origins.times)
 
 
 def _sample_keys(shard: Shard, rule: SampleRule, rarity: TermRarity) -> RowKeys:

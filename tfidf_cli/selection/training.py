@@ -8,6 +8,7 @@ from functools import cache, partial
 
 from tfidf_cli.errors import DataError
 from tfidf_cli.features.vectorizer import Vectorizer
+from tfidf_cli.models.class_weights import ClassBalance
 from tfidf_cli.models.decisions.cutoffs import check_targets
 from tfidf_cli.models.decisions.decision import Decision
 from tfidf_cli.models.decisions.fitting import fit_decision, needs_held_out_scores
@@ -20,11 +21,13 @@ from tfidf_cli.models.scorers import fit_scorer
 from tfidf_cli.models.scorers.protocol import Fit
 from tfidf_cli.models.training_set import Shard, TrainingSet
 from tfidf_cli.notes import note, warn
+from tfidf_cli.phrases import quoted_list
 from tfidf_cli.runtime.handles import Handle
 from tfidf_cli.selection.choosing_c import C_candidates, choose_C, choose_C_on_sample
 from tfidf_cli.selection.fitted_terms import FittedTerms
 from tfidf_cli.selection.folds import Fold, score_folds, score_rough_fits
-from tfidf_cli.selection.splitter import MAX_ROWS_IN_FOLDS, make_folds, validation_fold
+from tfidf_cli.selection.splitter import MAX_ROWS_IN_FOLDS, make_folds
+from tfidf_cli.selection.validation import validation_fold, without_training_copies
 from tfidf_cli.settings.schema import ClassifierSettings
 
 UNCONVERGED_GAP = 1e-3
@@ -60,7 +63,7 @@ def fit_classifier(
     training: TrainingSet, terms: FittedTerms, settings: ClassifierSettings, validation: Handle[Shard] | None = None
 ) -> FittedClassifier:
     get_folds = cache(partial(_make_folds, training, terms, settings, validation))
-    settings, held_out = _settle(training, terms, settings, validation, get_folds)
+    settings, held_out = _with_C_and_calibration(training, terms, settings, validation, get_folds)
     if validation or training.origin_flags or needs_held_out_scores(settings, training.labels):
         final_fit = training.workers.in_background(partial(fit_scorer, training, settings))
         held_out = held_out or score_rough_fits(get_folds(), settings)
@@ -74,7 +77,7 @@ def fit_classifier(
     return FittedClassifier(settings, fit, decision, held_out)
 
 
-def _settle(
+def _with_C_and_calibration(
     training: TrainingSet,
     terms: FittedTerms,
     settings: ClassifierSettings,
@@ -97,13 +100,26 @@ def _make_folds(
     training: TrainingSet, terms: FittedTerms, settings: ClassifierSettings, validation: Handle[Shard] | None
 ) -> list[Fold]:
     if validation:
-        return [validation_fold(training, terms, validation)]
+        return [validation_fold(training, terms, without_training_copies(training, terms, validation))]
     folds = make_folds(training, terms, _fold_count(settings, training.rows), settings.seed)
     if not folds and training.origin_flags:
         raise DataError("No rows can be held out, as no class is in two groups. Check --group-column.")
+    if "--time-column" in training.origin_flags:
+        _check_earlier_classes(folds[0].training)
     if not folds:
         warn("No rows could be held out, as no class has two distinct ones, so probabilities are not calibrated.")
     return folds
+
+
+def _check_earlier_classes(earlier: TrainingSet) -> None:
+    labels, totals = earlier.labels, ClassBalance.of(earlier, ClassifierSettings()).class_totals
+    absent = [name for name, total in zip(labels.classes, totals, strict=True) if not total]
+    if len(labels) - len(absent) < 2 and not labels.multi_label:
+        raise DataError(
+            "The earlier rows have only one class, so the later ones cannot be tested. Check --time-column."
+        )
+    if absent:
+        warn(f"Classes that no earlier row has count as errors in the held-out scores: {quoted_list(absent)}.")
 
 
 def _fold_count(settings: ClassifierSettings, rows: int) -> int:
@@ -122,7 +138,7 @@ def _fit_to_size(
 ) -> tuple[Vectorizer, TrainingSet, FittedClassifier]:
     """Terms are chosen by their weights, which come from labels, so each fold prunes for itself."""
     get_folds, labels = cache(partial(_make_folds, training, terms, settings, validation)), training.labels
-    settings, unpruned = _settle(training, terms, settings, validation, get_folds)
+    settings, unpruned = _with_C_and_calibration(training, terms, settings, validation, get_folds)
     pruned = fit_pruned(training, vectorizer, settings)
     held_out = score_folds(get_folds(), lambda rest: fit_pruned(rest, vectorizer, settings, rough=True).scores)
     if held_out and not pruned.kept.all() and (unpruned := unpruned or score_rough_fits(get_folds(), settings)):

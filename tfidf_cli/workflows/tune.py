@@ -10,11 +10,14 @@ from functools import partial
 from tfidf_cli.data.batch import LazyBatch, as_lazy
 from tfidf_cli.data.batch_notes import BatchNotes, show_notes
 from tfidf_cli.data.label_checks import check_not_unsplit_lists
+from tfidf_cli.data.origins import Origins
 from tfidf_cli.data.request import ReadRequest
 from tfidf_cli.data.texts import Texts
-from tfidf_cli.errors import TargetError, no_rows_error
+from tfidf_cli.errors import no_rows_error
 from tfidf_cli.json_form import FLATTENED, OMITTED
 from tfidf_cli.models.decisions.cutoffs import check_targets
+from tfidf_cli.models.decisions.decision import Decision
+from tfidf_cli.models.label_space import LabelSpace
 from tfidf_cli.models.model import Model
 from tfidf_cli.notes import note
 from tfidf_cli.runtime.handles import Gathered, Handle, Pair
@@ -86,16 +89,23 @@ def tune(
     scored_on = "the latest rows" if config.data.time_column else f"{runner.folds} of {summary.fold_count} folds"
     if validation:
         scored_on = "the validation data"
-    first_fold = None
-    if with_mistakes:
-        task = partial(_evaluate_first_fold, config=best.config, threads=workers.threads_per_task)
-        first_fold = next(workers.map(task, [corpus]))
+    first_fold_rows = corpus if with_mistakes else None
     del search, runner, corpus  # frees their counts before the final fit
 
     trained = train(workers, texts, best.config, validation=validation)
     model = trained.model
     if config.classifier.has_target:  # the saved cut-offs come from the final fit's folds
         metrics = trained.held_out
+    first_fold = None
+    if first_fold_rows:
+        task = partial(
+            _evaluate_first_fold,
+            config=best.config,
+            labels=model.labels,
+            decision=model.decision,
+            threads=workers.threads_per_task,
+        )
+        first_fold = next(workers.map(task, [first_fold_rows]))
     return Tuned(
         model,
         best.config,
@@ -150,16 +160,24 @@ def _read_batch(lazy: LazyBatch[Texts]) -> tuple[LazyBatch[Texts], _BatchSize]:
     return as_lazy(replace(batch, notes=BatchNotes())), size
 
 
-def _evaluate_first_fold(corpus: Corpus, config: Config, threads: int) -> Evaluation:
+def _evaluate_first_fold(
+    corpus: Corpus, config: Config, labels: LabelSpace, decision: Decision, threads: int
+) -> Evaluation:
+    """Refit without the fold, and answer with the saved model's calibration and cut-offs."""
     workers, rows = Workers(threads), corpus.summary.training_rows
     if corpus.splits:
         trained_on, tested = corpus.batch[corpus.splits[0].trains], corpus.batch[corpus.splits[0].is_tested]
     else:
         trained_on, tested = corpus.batch[:rows], corpus.batch[rows:]
-    config, validation = config.updated(validation=None), None if corpus.splits else tested
-    try:
-        model = train(workers, trained_on, config, validation=validation).model
-    except TargetError:  # with fewer rows, less can be promised
-        without_targets = config.updated(target_accuracy=None, target_precision=None, target_recall=None)
-        model = train(workers, trained_on, without_targets, validation=validation).model
+    only_scores = config.updated(
+        validation=None,
+        threshold=None,
+        calibrate=False,
+        target_accuracy=None,
+        target_precision=None,
+        target_recall=None,
+    )
+    model = train(workers, replace(trained_on, origins=Origins()), only_scores).model
+    if model.labels == labels:
+        model = replace(model, decision=decision)
     return evaluate(workers, tested, config, model, with_mistakes=True)

@@ -96,7 +96,10 @@ def _with_safe_thresholds(
     refusals = {}
     for goal in goals:
         outcomes = Outcomes(
-            probabilities[:, goal.position], has_class[:, goal.position], held_out.trial_weights, held_out.groups
+            probabilities[:, goal.position],
+            has_class[:, goal.position],
+            held_out.weights_counting_copies_once,
+            held_out.groups,
         )
         try:
             decision = _with_threshold(decision, goal.position, _safe_threshold(outcomes, goal, risk))
@@ -140,7 +143,9 @@ def _with_safe_abstention(
     predictions = decision.predict(held_out.scores, held_out.no_known_terms, labels)
     is_exempt = decision.never_abstains(predictions.best)
     confidence = np.where(is_exempt, np.float32(ABOVE_ANY_PROBABILITY), predictions.confidence)
-    outcomes = Outcomes(confidence, predictions.best == held_out.labels.items, held_out.trial_weights, held_out.groups)
+    outcomes = Outcomes(
+        confidence, predictions.best == held_out.labels.items, held_out.weights_counting_copies_once, held_out.groups
+    )
     outcomes = outcomes[is_exempt | ~held_out.no_known_terms]
     name = f"accuracy of {target:g}" + (" at that recall" if decision.threshold_never_abstains else "")
     return replace(decision, min_confidence=_reached(lowest_safe_cutoff(outcomes, target, risk), name, outcomes))
@@ -155,7 +160,7 @@ def _require_precision_after_abstaining(
     is_answer = _answers(decision, held_out, labels)[:, goal.position]
     same_confidence = np.ones(len(held_out), np.float32)
     has_label = held_out.has_class(labels)[:, goal.position]
-    outcomes = Outcomes(same_confidence, has_label, held_out.trial_weights, held_out.groups)[is_answer]
+    outcomes = Outcomes(same_confidence, has_label, held_out.weights_counting_copies_once, held_out.groups)[is_answer]
     name = f"precision of {goal.precision:g} for {goal.label!r} at that accuracy"
     _reached(lowest_safe_cutoff(outcomes, goal.precision, risk), name, outcomes)
 
@@ -194,4 +199,4 @@ def _notes(decision: Decision, held_out: HeldOutScores, goals: list[LabelGoal], 
             f"Abstaining below confidence {decision.min_confidence:.4g} answers {is_answered.mean():.1%} of held-out "
             f"rows, and {share(is_correct, is_answered):.1%} of those answers are correct."
         )
-    return notes
+    return [f"{note} Rows count by their weights." for note in notes] if np.ptp(held_out.weights) else notes

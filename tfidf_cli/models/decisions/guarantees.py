@@ -47,9 +47,11 @@ def lowest_safe_cutoff(outcomes: Outcomes, target: float, risk: float) -> Cutoff
     """
     if not len(outcomes.confidence):
         return Cutoff(None, 0.0)
-    cutoffs, weights, successes, trials = _running_totals(outcomes)
-    successes = successes / weights * trials
-    starts = _starting_points(trials, successes.max(), target, risk)
+    cutoffs, weights, successful_weights, trials = _running_totals(outcomes)
+    successes = successful_weights / weights * trials
+    # The starts must not depend on the outcomes, so they go by the successes that the confidence foretells.
+    expected_successes = trials[-1] * np.average(np.minimum(outcomes.confidence, 1), weights=outcomes.weights)
+    starts = _starting_points(trials, expected_successes, target, risk)
     share, carried, lowest = risk / len(starts), 0.0, None
     for start, end in pairwise([*starts, len(cutoffs)]):
         carried += share
@@ -98,9 +100,13 @@ def _earlier_weight_in_group(weights: Doubles, groups: Longs) -> Doubles:
 
 def _starting_points(trials: Doubles, successes: float, target: float, risk: float) -> list[int]:
     """From the fewest trials that could pass, about doubling each time, up to as many trials as there are successes."""
-    rows_per_log_risk = 1 / math.log(min(max(target, SMALLEST_SHARE), 1 - SMALLEST_SHARE))
-    count = 1 + round(math.log2(max(successes / (math.log(risk) * rows_per_log_risk), 1)))
-    fewest = math.log(risk / count) * rows_per_log_risk  # to pass with no error at all
+    count = 1 + round(math.log2(max(successes / _trials_needed(target, risk), 1)))
+    fewest = _trials_needed(target, risk / count)
     wanted = np.geomspace(fewest, max(successes, fewest), count)
     positions = np.searchsorted(np.maximum.accumulate(trials), wanted)
     return sorted(set(np.minimum(positions, len(trials) - 1).tolist()))
+
+
+def _trials_needed(target: float, risk: float) -> float:
+    """To pass with no error at all."""
+    return math.log(risk) / math.log(min(max(target, SMALLEST_SHARE), 1 - SMALLEST_SHARE))

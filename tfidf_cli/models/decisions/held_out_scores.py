@@ -27,7 +27,7 @@ class HeldOutScores:
         return len(self.weights)
 
     @cached_property
-    def trial_weights(self) -> Floats:
+    def weights_counting_copies_once(self) -> Floats:
         """For testing a target. Copies share the weight of one row, since new text is not yet repeated."""
         if not self.groups_are_copies:
             return self.weights

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from tfidf_cli.data.batch import Batch, LazyBatch, concatenate
 from tfidf_cli.data.label_checks import check_classes
 from tfidf_cli.data.origins import Origins
@@ -15,6 +17,7 @@ from tfidf_cli.runtime.kernels.linear import padded_width
 from tfidf_cli.runtime.workers import Workers
 from tfidf_cli.selection.groups import find_groups_in_text
 from tfidf_cli.selection.splits import Split, hold_out, selection_splits
+from tfidf_cli.selection.validation import require_new_rows
 
 SMALL_CORPUS = 5_000_000  # bytes of text times padded classes
 FOLDS_IF_SMALL, FOLDS_IF_LARGE = 10, 6
@@ -51,6 +54,10 @@ def gather_corpus(
     if validation_batches:
         validation = [lazy() for lazy in validation_batches]
         whole = concatenate([replace(batch, origins=Origins()) for batch in (whole, *validation)])
+        groups = find_groups_in_text(Workers(threads), whole)
+        is_copy = np.isin(groups[training_rows:], groups[:training_rows])
+        require_new_rows(is_copy)
+        whole = whole[np.append(np.ones(training_rows, bool), ~is_copy)]
     else:
         count = FOLDS_IF_SMALL if text_bytes * padded_width(len(labels)) < SMALL_CORPUS else FOLDS_IF_LARGE
         groups = find_groups_in_text(Workers(threads), whole)

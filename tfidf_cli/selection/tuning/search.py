@@ -71,6 +71,8 @@ class Search:
             self._try(first)
         except DataError:  # no word is frequent enough
             self._try(first.with_ngrams(min_df=1))
+            if not self.trials:  # the user's own settings leave no terms
+                raise
         for change in recipes.changes(user, self._metric, corpus.labels.multi_label):
             with contextlib.suppress(DataError):  # settings that leave no terms
                 self._try(change(self.trials[0].recipe))

@@ -13,10 +13,10 @@ from tfidf_cli.runtime.handles import Gathered, Handle, InMemory, Pair
 from tfidf_cli.runtime.workers import Workers
 from tfidf_cli.selection.fitted_terms import FittedTerms
 from tfidf_cli.selection.folds import Fold, Score
-from tfidf_cli.selection.splitter import validation_fold
 from tfidf_cli.selection.tuning import costs
 from tfidf_cli.selection.tuning.corpus import Corpus, CorpusSummary
 from tfidf_cli.selection.tuning.features import SharedBlock, TrialFeatures, fit_shared_block, sharing_key
+from tfidf_cli.selection.validation import validation_fold
 from tfidf_cli.settings.blocks import BlockSettings
 from tfidf_cli.settings.config import Config
 from tfidf_cli.settings.schema import ClassifierSettings
