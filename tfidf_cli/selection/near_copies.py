@@ -17,9 +17,10 @@ from tfidf_cli.features.vectorizer import Vectorizer
 from tfidf_cli.runtime.array_types import Floats, Ints, Longs, Mask
 from tfidf_cli.runtime.arrays.lists import IntLists
 from tfidf_cli.runtime.arrays.ragged import offsets_of, pack_pairs, unpack_pairs
-from tfidf_cli.runtime.kernels import copies
-from tfidf_cli.runtime.kernels.copies import IGNORED, SKETCH_TERMS, UNIQUE
+from tfidf_cli.runtime.kernels.copies import link_near_copies
+from tfidf_cli.runtime.kernels.sketching import IGNORED, UNIQUE, sketch_rows
 
+SKETCH_TERMS = 32
 # A row is recognisable inside any other if it has the information of this many unique words. Less would turn up
 # by chance among the rows² pairs.
 RECOGNISABLE_WORDS = 2
@@ -82,7 +83,7 @@ class TermRarity:
     def sketch(self, columns_of_rows: IntLists) -> Sketches:
         ranks = np.full((len(columns_of_rows), SKETCH_TERMS), self.padding, np.int32)
         unique_terms = np.zeros(len(columns_of_rows), np.int32)
-        copies.sketch_rows(columns_of_rows, self.rank_of_column, ranks.ravel(), unique_terms)
+        sketch_rows(columns_of_rows, self.rank_of_column, SKETCH_TERMS, ranks.ravel(), unique_terms)
         ranks.sort(axis=1)
         return Sketches(ranks, unique_terms)
 
@@ -94,7 +95,8 @@ def first_near_copies(sketches: Sketches, rarity: TermRarity) -> Ints:
     unique_terms = np.maximum(sketches.unique_terms - free_terms, 0)
     unique_information = (unique_terms * rarity.unique_information).astype(np.float32)
     parents = np.arange(len(unique_terms), dtype=np.int32)
-    copies.link_near_copies(
+    link_near_copies(
+        SKETCH_TERMS,
         sketches.ranks.ravel(),
         rarity.information,
         unique_information,
@@ -105,7 +107,7 @@ def first_near_copies(sketches: Sketches, rarity: TermRarity) -> Ints:
         np.full(len(rarity.information), -1, np.int32),
         parents,
     )
-    return _roots(parents)
+    return first_linked_rows(parents)
 
 
 def _candidates(sketches: Sketches, rarity: TermRarity, rows: Longs) -> tuple[IntLists, Ints]:
@@ -120,13 +122,12 @@ def _candidates(sketches: Sketches, rarity: TermRarity, rows: Longs) -> tuple[In
 
 def first_linked_rows(*links: Ints) -> Ints:
     """Each argument links every row to another. Gives, for each row, the first that any chain of links reaches."""
-    parents = np.arange(len(links[0]), dtype=np.int32)
-    for others in links:
-        copies.link_rows(others, parents)
-    return _roots(parents)
-
-
-def _roots(parents: Ints) -> Ints:
-    while not np.array_equal(grandparents := parents[parents], parents):
-        parents = grandparents
-    return parents
+    rows = np.arange(len(links[0]), dtype=np.int32)
+    starts, ends = np.tile(rows, len(links)), np.concatenate(links)
+    first = rows.copy()
+    while (is_apart := first[starts] != first[ends]).any():
+        starts, ends = starts[is_apart], ends[is_apart]
+        np.minimum.at(first, np.maximum(first[starts], first[ends]), np.minimum(first[starts], first[ends]))
+        while not np.array_equal(further := first[first], first):
+            first = further
+    return first

@@ -1,4 +1,4 @@
 """Inner loops, compiled by `runtime.native`. Callers allocate and validate; a kernel makes one pass."""
 
 # One process compiles each group of modules. They take about equally long, and share few helpers.
-COMPILE_GROUPS = (("dual", "linear", "copies"), ("counting", "hashing", "ragged", "text"))
+COMPILE_GROUPS = (("dual", "linear", "copies"), ("counting", "hashing", "ragged", "sketching", "text"))

@@ -1,6 +1,6 @@
 """Linking rows that are near copies. `selection.near_copies` explains the method.
 
-A row's sketch is SKETCH_TERMS consecutive items of `sketches`. Linked rows form trees through `parents`.
+A row's sketch is `size` consecutive items of `sketches`. Linked rows form trees through `parents`.
 """
 
 from __future__ import annotations
@@ -9,29 +9,7 @@ from tfidf_cli.runtime.array_types import Floats, Ints
 from tfidf_cli.runtime.kernels.layouts import ListArrays
 from tfidf_cli.runtime.native import helper, kernel
 
-SKETCH_TERMS = 32
-UNIQUE, IGNORED = -1, -2  # in place of a rank: a term of only one row, and a column that is not compared
 MAX_CANDIDATES = 512  # for each term, so that a small vocabulary cannot make the work quadratic
-
-
-@kernel
-def sketch_rows(rows: ListArrays, ranks: Ints, sketches: Ints, unique_terms: Ints) -> None:
-    """Keep the lowest ranks of each row, in no order, and count its UNIQUE terms."""
-    for row in range(len(unique_terms)):
-        start, kept, highest = row * SKETCH_TERMS, 0, 0
-        for k in range(rows.offsets[row], rows.offsets[row + 1]):
-            rank = ranks[rows.items[k]]
-            if rank < 0:
-                unique_terms[row] += rank == UNIQUE
-            elif kept < SKETCH_TERMS:
-                sketches[start + kept] = rank
-                highest = max(highest, rank)
-                kept += 1
-            elif rank < highest:
-                evicted, highest = highest, 0
-                for slot in range(start, start + SKETCH_TERMS):
-                    sketches[slot] = rank if sketches[slot] == evicted else sketches[slot]
-                    highest = max(highest, sketches[slot])
 
 
 @helper
@@ -42,21 +20,9 @@ def root_of(parents: Ints, row: int) -> int:
     return row
 
 
-@helper
-def link(parents: Ints, first: int, second: int) -> None:
-    first_root, second_root = root_of(parents, first), root_of(parents, second)
-    parents[max(first_root, second_root)] = min(first_root, second_root)
-
-
-@kernel
-def link_rows(others: Ints, parents: Ints) -> None:
-    """Link each row to `others[row]`."""
-    for row in range(len(others)):
-        link(parents, row, others[row])
-
-
 @kernel
 def link_near_copies(
+    size: int,
     sketches: Ints,
     information: Floats,
     unique_information: Floats,
@@ -73,7 +39,7 @@ def link_near_copies(
     `candidates` lists rows by one of their rarest terms, and `second_terms` holds another for each item.
     """
     for copy in range(len(parents)):
-        start, end = copy * SKETCH_TERMS, (copy + 1) * SKETCH_TERMS
+        start, end = copy * size, (copy + 1) * size
         copy_information = float(unique_information[copy])
         for slot in range(start, end):
             last_seen_in[sketches[slot]] = copy
@@ -86,7 +52,7 @@ def link_near_copies(
                 if last_seen_in[second_terms[k]] != copy or row == copy:
                     continue
                 shared, missing = 0.0, float(unique_information[row])
-                for place in range(row * SKETCH_TERMS, (row + 1) * SKETCH_TERMS):
+                for place in range(row * size, (row + 1) * size):
                     term = sketches[place]
                     if term > last_comparable or missing > max_missing * copy_information:
                         break
@@ -95,4 +61,4 @@ def link_near_copies(
                     missing += information[term] * (not is_shared)
                 is_enough = shared > min(recognisable, min_shares[row] * copy_information)
                 if is_enough and missing <= max_missing * shared:
-                    link(parents, row, copy)
+                    parents[root_of(parents, row)] = root_of(parents, copy)
