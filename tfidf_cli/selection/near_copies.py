@@ -95,6 +95,7 @@ def first_near_copies(sketches: Sketches, rarity: TermRarity) -> Ints:
     unique_terms = np.maximum(sketches.unique_terms - free_terms, 0)
     unique_information = (unique_terms * rarity.unique_information).astype(np.float32)
     parents = np.arange(len(unique_terms), dtype=np.int32)
+    could_be_contained = np.flatnonzero(unique_terms < MAX_MISSING * SKETCH_TERMS)
     link_near_copies(
         SKETCH_TERMS,
         sketches.ranks.ravel(),
@@ -103,7 +104,7 @@ def first_near_copies(sketches: Sketches, rarity: TermRarity) -> Ints:
         np.where(is_short, MIN_SHARE_IF_SHORT, MIN_SHARE_OF_COPY).astype(np.float32),
         RECOGNISABLE_WORDS * rarity.terms_per_word * rarity.unique_information,
         MAX_MISSING,
-        *_candidates(sketches, rarity, np.flatnonzero(unique_terms < MAX_MISSING * SKETCH_TERMS)),
+        *_candidates(sketches, rarity, could_be_contained),
         np.full(len(rarity.information), -1, np.int32),
         parents,
     )
@@ -112,16 +113,18 @@ def first_near_copies(sketches: Sketches, rarity: TermRarity) -> Ints:
 
 def _candidates(sketches: Sketches, rarity: TermRarity, rows: Longs) -> tuple[IntLists, Ints]:
     """These rows under each pair of their three rarest terms: lists by the first term, and each item's second."""
-    first_terms, second_terms = (sketches.ranks[:, places][rows].ravel() for places in ([0, 0, 1], [1, 2, 2]))
+    first_places, second_places = [0, 0, 1], [1, 2, 2]
+    first_terms, second_terms = (sketches.ranks[:, places][rows].ravel() for places in (first_places, second_places))
     second_terms = np.where(second_terms == rarity.padding, first_terms, second_terms)
     pairs = np.flatnonzero(first_terms != rarity.padding)
     terms, pairs = unpack_pairs(np.sort(pack_pairs(first_terms[pairs].astype(np.int64), pairs)))
     offsets = offsets_of(np.bincount(terms, minlength=len(rarity.information)))
-    return IntLists(np.repeat(rows, 3)[pairs].astype(np.int32), offsets), second_terms[pairs]
+    return IntLists(np.repeat(rows, len(first_places))[pairs].astype(np.int32), offsets), second_terms[pairs]
 
 
 def first_linked_rows(*links: Ints) -> Ints:
     """Each argument links every row to another. Gives, for each row, the first that any chain of links reaches."""
+    # Each round hangs every tree that has a link to a lower one under that, and then flattens the trees.
     rows = np.arange(len(links[0]), dtype=np.int32)
     starts, ends = np.tile(rows, len(links)), np.concatenate(links)
     first = rows.copy()

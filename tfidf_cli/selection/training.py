@@ -52,9 +52,11 @@ def train_model(
     terms = FittedTerms.of(vectorizer)
     if settings.max_size:
         vectorizer, training, fitted = _fit_to_size(training, vectorizer, terms, settings, validation)
+        row_sample = sample_rows(training)
     else:
-        fitted = fit_classifier(training, terms, settings, validation)
-    record = TrainingRecord(training.rows, fitted.fit.gap, fitted.fit.passes, sample_rows(training))
+        get_row_sample = training.workers.in_background(partial(sample_rows, training))
+        fitted, row_sample = fit_classifier(training, terms, settings, validation), get_row_sample()
+    record = TrainingRecord(training.rows, fitted.fit.gap, fitted.fit.passes, row_sample)
     model = Model(vectorizer, fitted.fit.scorer, fitted.decision, training.labels, fitted.settings, record)
     return model, fitted.held_out
 

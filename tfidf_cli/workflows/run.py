@@ -30,7 +30,7 @@ from tfidf_cli.settings.config import Config
 from tfidf_cli.workflows.evaluate import Evaluation, TestedRows, evaluate, open_test_data, predict_labelled, summarize
 from tfidf_cli.workflows.expectations import Figures, expected_figures, unmet_expectations
 from tfidf_cli.workflows.inputs import Data, TextsOrRows, read_all, request_for, to_rows
-from tfidf_cli.workflows.train import load_training_set, load_validation, train
+from tfidf_cli.workflows.training_data import load_training_set, load_validation
 
 
 @dataclass(frozen=True)
@@ -174,7 +174,8 @@ def _cross_validate(
     if untested and data.origins.times is None:
         note(f"A class's only example or group stays in training, which leaves {plural(untested, 'row')} untested.")
     for split in splits:
-        model = train(workers, data[split.trains], config).model
+        vectorizer, training = load_training_set(workers, data[split.trains], config)
+        model = _train(training, vectorizer, config)
         batches = open_test_data(workers, data[split.is_tested], config, model.vectorizer)
         for batch in predict_labelled(workers, batches, model, with_mistakes):
             yield batch.with_content(replace(batch.content, predictions=batch.content.predictions.widened_to(classes)))

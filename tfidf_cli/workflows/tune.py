@@ -30,7 +30,8 @@ from tfidf_cli.selection.tuning.trials import TrialRunner
 from tfidf_cli.settings.config import Config, Values
 from tfidf_cli.workflows.evaluate import Evaluation, evaluate
 from tfidf_cli.workflows.inputs import Data, StoredBatches, open_texts, request_for
-from tfidf_cli.workflows.train import for_validation, train
+from tfidf_cli.workflows.train import train
+from tfidf_cli.workflows.training_data import for_validation
 
 MAX_SEARCH_BYTES = 50_000_000  # of text; a larger corpus is searched on a sample
 

@@ -1,0 +1,101 @@
+"""From data arguments to a training set and its validation rows."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+
+from tfidf_cli.artifacts.reader import is_artifact, open_artifact
+from tfidf_cli.data.batch import Batch, LazyBatch
+from tfidf_cli.data.batch_notes import show_notes
+from tfidf_cli.data.label_checks import check_not_unsplit_lists
+from tfidf_cli.errors import DataError, SettingError
+from tfidf_cli.features.blocks.protocol import PreparedBatch
+from tfidf_cli.features.fitting import fit_blocks, transform_prepared_batch
+from tfidf_cli.features.vectorizer import Vectorizer
+from tfidf_cli.models.label_space import LabelSpace
+from tfidf_cli.models.sharding import BatchSummary, shuffle_into_shards
+from tfidf_cli.models.training_set import Shard, TrainingSet
+from tfidf_cli.notes import warn
+from tfidf_cli.phrases import quoted_list
+from tfidf_cli.runtime.arrays.matrix import SparseMatrix
+from tfidf_cli.runtime.handles import Gathered, Handle, consume
+from tfidf_cli.runtime.workers import Workers
+from tfidf_cli.selection.validation import validation_shard
+from tfidf_cli.settings.config import Config, flag_of
+from tfidf_cli.workflows.inputs import Data, TextsOrRows, open_for_vectorizer, open_texts, read_rows, request_for
+
+
+def for_validation(config: Config) -> Config:
+    """Validation rows are all tested, and equally, so they need no times or weights."""
+    return config.updated(weight_column=None, time_column=None)
+
+
+def load_validation(
+    workers: Workers, data: Data, config: Config, vectorizer: Vectorizer, labels: LabelSpace
+) -> Handle[Shard] | None:
+    if not data:
+        return None
+    lazy = open_for_vectorizer(workers, data, for_validation(config).data, vectorizer, "required")
+    batches, summaries = workers.store_with_summaries(partial(_read_and_summarize, vectorizer=vectorizer), lazy)
+    show_notes(summary.notes for summary in summaries)
+    if not sum(summary.rows for summary in summaries):
+        raise DataError("--validation has no labelled rows. Check the file, or its --label-column.")
+    if unseen := sorted({name for summary in summaries for name in summary.labels.classes} - set(labels.classes)):
+        warn(f"Validation labels not seen in training count as errors: {quoted_list(unseen)}.")
+    shards = workers.store(partial(validation_shard, labels=labels), consume(batches))
+    return workers.store(Shard.concatenate, [Gathered(shards)])[0]
+
+
+def load_training_set(
+    workers: Workers, data: Data, config: Config, vectorizer: Vectorizer | None = None
+) -> tuple[Vectorizer, TrainingSet]:
+    if vectorizer is None and isinstance(data, Sequence):
+        vectorizer = next((_vectorizer_of_features(source) for source in data if is_artifact(source)), None)
+    if vectorizer is None:
+        texts = open_texts(workers, data, request_for(config, "required"))
+        vectorizer, prepared = fit_blocks(workers, texts, config.blocks, labelled_only=True)
+        finish = partial(_transform_and_summarize, vectorizer=vectorizer)
+        batches, summaries = workers.store_with_summaries(finish, consume(prepared), "Transforming", temporary=True)
+    else:
+        _check_settings_agree(vectorizer, config)
+        lazy = open_for_vectorizer(
+            workers, data, config.data, vectorizer, "required", may_hold_out=not config.data.validation
+        )
+        read = partial(_read_and_summarize, vectorizer=vectorizer)
+        batches, summaries = workers.store_with_summaries(read, lazy, "Reading", temporary=True)
+        show_notes(summary.notes for summary in summaries)
+        vectorizer = vectorizer.remembering_labels(config.data)
+    training = shuffle_into_shards(workers, batches, summaries, vectorizer.width, config.classifier.seed)
+    if vectorizer.remembered_columns.label_separator is None and not training.labels.multi_label:
+        check_not_unsplit_lists(training.labels.classes)
+    return vectorizer, training
+
+
+def _vectorizer_of_features(path: str) -> Vectorizer:
+    with open_artifact(path, "features") as artifact:
+        return Vectorizer.read(artifact)
+
+
+def _transform_and_summarize(batch: PreparedBatch, vectorizer: Vectorizer) -> tuple[Batch[SparseMatrix], BatchSummary]:
+    rows = transform_prepared_batch(batch, vectorizer)
+    return rows, BatchSummary.of(rows)
+
+
+def _read_and_summarize(
+    lazy: LazyBatch[TextsOrRows], vectorizer: Vectorizer
+) -> tuple[Batch[SparseMatrix], BatchSummary]:
+    rows = read_rows(lazy, vectorizer, labelled_only=True)
+    return rows, BatchSummary.of(rows)
+
+
+def _check_settings_agree(vectorizer: Vectorizer, config: Config) -> None:
+    """One config may serve every stage, so vectorizer settings are allowed if they are what it was fitted with."""
+    if config.blocks == vectorizer.settings:
+        return
+    for name, value in config.section("vectorizer").items():
+        if name == "blocks" or value not in [getattr(block, name, None) for block in vectorizer.settings]:
+            raise SettingError(
+                f"{flag_of(name)} differs from the setting in {vectorizer.source}, which is already fitted. "
+                "Leave it out, or train from the text without --vectorizer."
+            )
