@@ -26,6 +26,7 @@ STEP_IF_UNTESTED = 2  # when no row can be held out
 # A higher C takes longer to fit, so a step must lower the log loss by this share. Small problems are quick at any C.
 MIN_GAIN, MIN_GAIN_IF_SMALL = 0.015, 0.003
 SAMPLE_ROWS, SAMPLE_FOLDS, SCORED_SAMPLE_FOLDS = 30_000, 5, 2
+MAX_WIDTH_FOR_TWO_FOLDS = 1_000_000  # each fold that is worked on holds several arrays with a number for every term
 SHRINKAGE_POWER = 0.3  # more rows need no higher C than a sample of them, and take far longer at one
 
 
@@ -77,7 +78,7 @@ def choose_C_on_sample(training: TrainingSet, terms: FittedTerms, settings: Clas
         terms=terms,
         settings=settings,
         candidates=candidates,
-        threads=workers.threads_per_task,
+        threads=workers.threads_per_task if training.width <= MAX_WIDTH_FOR_TWO_FOLDS else 1,
     )
     ((C, sample_rows),) = workers.map(choose, training.shards[:1])
     return max(_rounded(C * (sample_rows / training.rows) ** SHRINKAGE_POWER), candidates[0])
@@ -94,4 +95,5 @@ def _choose_in_shard(
     sample = shard[np.argsort(hash_integers(shard.row_hashes(), settings.seed))[:SAMPLE_ROWS]]
     training = TrainingSet.in_memory(Workers(threads), sample, labels, len(terms.document_frequencies))
     folds = make_folds(training, terms, SAMPLE_FOLDS, settings.seed)
-    return choose_C(folds[:SCORED_SAMPLE_FOLDS], settings, candidates)[0], len(sample)
+    folds = folds[: SCORED_SAMPLE_FOLDS if training.width <= MAX_WIDTH_FOR_TWO_FOLDS else 1]
+    return choose_C(folds, settings, candidates)[0], len(sample)

@@ -13,15 +13,15 @@ import numpy as np
 
 from tfidf_cli.features.blocks.protocol import Prunable
 from tfidf_cli.features.vectorizer import Vectorizer
-from tfidf_cli.runtime.array_types import Longs, Mask
+from tfidf_cli.runtime.array_types import Ints, Mask
 from tfidf_cli.runtime.arrays.matrix import SparseMatrix
 from tfidf_cli.selection.near_copies import WordColumns
 
 
 @dataclass(frozen=True)
 class FittedTerms:
-    document_frequencies: Longs  # in the rows that the vectorizer was fitted on
-    min_documents: Longs  # for each column; 0 for one that is never lost
+    document_frequencies: Ints  # in the rows that the vectorizer was fitted on
+    min_documents: Ints  # for each column; 0 for one that is never lost
     widths_and_norms: list[tuple[int, str]]
     words: WordColumns
 
@@ -31,8 +31,8 @@ class FittedTerms:
         frequencies = [b.document_frequencies if isinstance(b, Prunable) else np.zeros(b.width, int) for b in blocks]
         min_documents = [block.min_documents if isinstance(block, Prunable) else 0 for block in blocks]
         return cls(
-            np.concatenate(frequencies),
-            np.repeat(min_documents, vectorizer.widths),
+            np.concatenate(frequencies, dtype=np.int32),
+            np.repeat(np.array(min_documents, np.int32), vectorizer.widths),
             vectorizer.widths_and_norms,
             WordColumns.of(vectorizer),
         )
@@ -42,10 +42,13 @@ class FittedTerms:
         """For a matrix of unknown origin. Rows of unit length are taken for one block of TF-IDF, fitted on them."""
         is_tfidf = np.allclose(rows.squared_norms()[rows.lengths > 0], 1, atol=1e-4)
         return cls(
-            np.zeros(width, int), np.full(width, int(is_tfidf)), [(width, "l2")], WordColumns(np.zeros(width, bool))
+            np.zeros(width, np.int32),
+            np.full(width, is_tfidf, np.int32),
+            [(width, "l2")],
+            WordColumns(np.zeros(width, bool)),
         )
 
-    def known_without(self, held_out_frequencies: Longs, all_frequencies: Longs) -> Mask:
+    def known_without(self, held_out_frequencies: Ints, all_frequencies: Ints) -> Mask:
         """The columns that the vectorizer would still have if it had never seen the held-out rows.
 
         The document frequencies show whether it saw them. If it was fitted on all of these rows, none of its own is

@@ -12,7 +12,7 @@ import numpy as np
 from tfidf_cli.models.decisions.held_out_scores import HeldOutScores
 from tfidf_cli.models.scorers import fit_scorer
 from tfidf_cli.models.training_set import Shard, TrainingSet
-from tfidf_cli.runtime.array_types import Floats2D, Longs, Mask
+from tfidf_cli.runtime.array_types import Floats2D, Ints, Longs, Mask
 from tfidf_cli.runtime.arrays.matrix import SparseMatrix
 from tfidf_cli.runtime.handles import Handle, Pair
 from tfidf_cli.selection.fitted_terms import FittedTerms
@@ -35,7 +35,7 @@ class Fold:
     held_out: list[Handle[HeldOutRows]]
 
     @classmethod
-    def of(cls, training: TrainingSet, splits: Sequence[Handle[Split]], terms: FittedTerms, frequencies: Longs) -> Fold:
+    def of(cls, training: TrainingSet, splits: Sequence[Handle[Split]], terms: FittedTerms, frequencies: Ints) -> Fold:
         """From a split of each shard. `frequencies` are the document frequencies in all of the shards."""
         workers, items = training.workers, list(map(Pair, training.shards, splits))
         held_out_frequencies = reduce(np.add, workers.map(partial(_count_held_out, width=training.width), items))
@@ -59,15 +59,15 @@ def score_rough_fits(folds: Sequence[Fold], settings: ClassifierSettings) -> Hel
     return score_folds(folds, lambda training: fit_scorer(training, settings, rough=True).scorer.scores)
 
 
-def document_frequencies(training: TrainingSet) -> Longs:
+def document_frequencies(training: TrainingSet) -> Ints:
     return reduce(np.add, training.map(partial(_count_documents, width=training.width)))
 
 
-def _count_documents(shard: Shard, width: int) -> Longs:
+def _count_documents(shard: Shard, width: int) -> Ints:
     return shard.rows.document_frequencies(width)
 
 
-def _count_held_out(shard_and_split: tuple[Shard, Split], width: int) -> Longs:
+def _count_held_out(shard_and_split: tuple[Shard, Split], width: int) -> Ints:
     shard, split = shard_and_split
     return shard.rows[~split.trains].document_frequencies(width)
 

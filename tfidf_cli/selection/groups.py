@@ -102,7 +102,9 @@ def sketch_words(workers: Workers, texts: Strings) -> tuple[Sketches, TermRarity
         words, width = rows.pattern, vectorizer.width
     except DataError:  # no text has a word
         words, width = IntLists.of([[]] * len(texts)), 0
-    rarity = TermRarity.of(np.bincount(words.items, minlength=width), len(texts), WordColumns(np.ones(width, bool)))
+    rarity = TermRarity.of(
+        np.bincount(words.items, minlength=width).astype(np.int32), len(texts), WordColumns(np.ones(width, bool))
+    )
     return rarity.sketch(words), rarity
 
 

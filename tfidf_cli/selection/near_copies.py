@@ -67,7 +67,7 @@ class TermRarity:
     terms_per_word: int
 
     @classmethod
-    def of(cls, document_frequencies: Longs, rows: int, words: WordColumns) -> TermRarity:
+    def of(cls, document_frequencies: Ints, rows: int, words: WordColumns) -> TermRarity:
         is_compared = words.is_compared
         shared = np.flatnonzero(is_compared & (document_frequencies > 1))
         shared = shared[np.argsort(document_frequencies[shared], kind="stable")]

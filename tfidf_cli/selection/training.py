@@ -33,6 +33,7 @@ from tfidf_cli.settings.schema import ClassifierSettings
 UNCONVERGED_GAP = 1e-3
 FOLDS = 5
 FEW_ROWS = 20_000
+MAX_ROWS_FOR_TWO_FITS = 2_000_000  # at the same time; each keeps some numbers for every row in memory
 
 GetFolds = Callable[[], Sequence[Fold]]  # makes them on its first call, since not every fit needs them
 
@@ -67,8 +68,11 @@ def fit_classifier(
     get_folds = cache(partial(_make_folds, training, terms, settings, validation))
     settings, held_out = _with_C_and_calibration(training, terms, settings, validation, get_folds)
     if validation or training.origin_flags or needs_held_out_scores(settings, training.labels):
-        final_fit = training.workers.in_background(partial(fit_scorer, training, settings))
+        final_fit: Callable[[], Fit] = partial(fit_scorer, training, settings)
+        if training.rows <= MAX_ROWS_FOR_TWO_FITS:
+            final_fit = training.workers.in_background(final_fit)
         held_out = held_out or score_rough_fits(get_folds(), settings)
+        get_folds.cache_clear()  # frees their memory
         decision, fit = _decide(held_out, training.labels, settings), final_fit()
     else:
         decision, fit = _decide(None, training.labels, settings), fit_scorer(training, settings)

@@ -15,7 +15,7 @@ from tfidf_cli.models.label_space import LabelSpace
 from tfidf_cli.models.training_set import Shard, TrainingSet
 from tfidf_cli.notes import note
 from tfidf_cli.phrases import plural
-from tfidf_cli.runtime.array_types import Longs, Mask
+from tfidf_cli.runtime.array_types import Ints, Mask
 from tfidf_cli.runtime.arrays.lists import IntLists
 from tfidf_cli.runtime.arrays.matrix import SparseMatrix
 from tfidf_cli.runtime.handles import Handle, Pair
@@ -42,7 +42,7 @@ def validation_fold(training: TrainingSet, terms: FittedTerms, validation: Handl
     return Fold(training, training.workers.store(take, [validation]))
 
 
-def _take_all(shard: Shard, terms: FittedTerms, training_frequencies: Longs) -> HeldOutRows:
+def _take_all(shard: Shard, terms: FittedTerms, training_frequencies: Ints) -> HeldOutRows:
     frequencies = shard.rows.document_frequencies(len(training_frequencies))
     rarity = TermRarity.of(frequencies, len(shard), terms.words)
     every_row = np.ones(len(shard), bool)

@@ -87,9 +87,9 @@ class SparseMatrix(CsrArrays):
         )
         return SparseMatrix(reduce(np.add, values_by_block), self.columns, self.offsets)
 
-    def document_frequencies(self, width: int) -> Longs:
+    def document_frequencies(self, width: int) -> Ints:
         """The number of rows that have each column."""
-        frequencies = np.zeros(width, np.int64)
+        frequencies = np.zeros(width, np.int32)
         counting.count_columns(self.columns, frequencies)
         return frequencies
 

@@ -106,7 +106,7 @@ def sum_by_label(rows: CsrArrays, labels: ListArrays, weights: Floats, presence:
 
 
 @kernel
-def count_columns(columns: Ints, counts: Longs) -> None:
+def count_columns(columns: Ints, counts: Ints) -> None:
     """Like `np.bincount`, which would first copy the columns to 64 bits."""
     for k in range(len(columns)):
         counts[columns[k]] += 1
