@@ -26,6 +26,10 @@ class Origins:
             None if self.groups is None else self.groups[rows], None if self.times is None else self.times[rows]
         )
 
+    def group_keys(self, row_hashes: Longs) -> Longs:
+        """Each row's given group or, where it has none, its own hash."""
+        return row_hashes if self.groups is None else np.where(self.groups == NO_GROUP, row_hashes, self.groups)
+
     @property
     def flags(self) -> tuple[str, ...]:
         """Those that it was read with."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tfidf_cli.data.batch import Batch
-from tfidf_cli.data.origins import NO_GROUP, Origins
+from tfidf_cli.data.origins import Origins
 from tfidf_cli.data.texts import JOINED_TEXT, Texts
 from tfidf_cli.errors import DataError
 from tfidf_cli.features.fitting import fit_transform
@@ -62,9 +62,8 @@ class RowKeys:
 
 def find_groups(keys: RowKeys, rarity: TermRarity) -> Longs:
     """A number for each row's group, which does not depend on the order of the rows."""
-    first_rows, group_keys = first_copies(keys, rarity), keys.hashes
-    if (given := keys.origins.groups) is not None:
-        group_keys = np.where(given == NO_GROUP, keys.hashes, given)
+    first_rows, group_keys = first_copies(keys, rarity), keys.origins.group_keys(keys.hashes)
+    if keys.origins.groups is not None:
         first_in_given_group = first_with_same_key(group_keys)
         joined = first_linked_rows(first_in_given_group, first_rows)
         is_too_large = np.bincount(joined)[joined] > MAX_JOINED_SHARE * len(keys)

@@ -11,7 +11,6 @@ from itertools import pairwise
 import numpy as np
 
 from tfidf_cli.data.dates import choose_reading, rows_deciding_order
-from tfidf_cli.data.origins import NO_GROUP
 from tfidf_cli.models.training_set import Shard, TrainingSet
 from tfidf_cli.notes import warn
 from tfidf_cli.runtime.array_types import Array, Doubles2D, Mask
@@ -66,11 +65,10 @@ class SampleRule:
     lowest_picked: float = math.inf
 
     def priorities(self, shard: Shard) -> Array:
-        times, groups = shard.origins.times, shard.origins.groups
-        if times is not None:
+        if (times := shard.origins.times) is not None:
             return times[:, self.time_reading]
-        names = shard.row_hashes() if groups is None else np.where(groups == NO_GROUP, shard.row_hashes(), groups)
-        return hash_integers(names, self.seed + 1)  # with the same seed, it would follow the choice of shards
+        group_keys = shard.origins.group_keys(shard.row_hashes())
+        return hash_integers(group_keys, self.seed + 1)  # with the same seed, it would follow the choice of shards
 
     def picking(self, shard: Shard, share: float) -> SampleRule:
         """The rule that picks this share. Any one shard will do to find it, as shards are well mixed."""
