@@ -15,6 +15,7 @@ from pathlib import Path
 import llvmlite.binding as llvm
 import numba
 from llvmlite import ir
+from numba.core import codegen
 from numba.cpython import slicing
 from numba.extending import register_jitable
 
@@ -50,6 +51,9 @@ def compile_modules(names: Sequence[str]) -> bytes:
         register_jitable(**OPTIONS)(function)
     # Kernels use no negative indices, and testing each index for one keeps loops from being vectorised.
     slicing.fix_index = lambda builder, index, size: index
+    # Only numba's LLVM IR is used, so it need neither optimise that nor make machine code for this process.
+    codegen.JITCodeLibrary._optimize_final_module = lambda library: None
+    codegen.JITCodeLibrary._finalize_specific = lambda library: None
 
     module, *others = map(_compile_kernel, kernels)
     for other in others:
