@@ -10,8 +10,8 @@ from helpers import COMMAND, TEST
 import tfidf_cli
 
 LAYERS = [  # each may import those before it
-    *("errors", "phrases", "notes", "json_form", "files", "runtime", "settings", "artifacts", "data", "scoring"),
-    *("features", "models", "selection", "workflows", "report", "interop", "api", "cli"),
+    *("errors", "frozen", "phrases", "notes", "json_form", "files", "runtime", "settings", "artifacts", "data"),
+    *("scoring", "features", "models", "selection", "workflows", "report", "interop", "api", "cli"),
 ]
 
 

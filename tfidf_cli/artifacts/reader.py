@@ -9,7 +9,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import IO, TypeVar
 
 import numpy as np
@@ -19,6 +19,7 @@ from tfidf_cli.artifacts.format import COMMAND_THAT_MAKES, FORMAT, FORMAT_VERSIO
 from tfidf_cli.artifacts.migrations import migrate
 from tfidf_cli.errors import ArtifactError, SettingError
 from tfidf_cli.files import StrPath, open_binary
+from tfidf_cli.frozen import frozen
 from tfidf_cli.json_form import Json, JsonObject
 from tfidf_cli.runtime.array_types import Array
 
@@ -79,7 +80,7 @@ class ArrayStream:
         return values
 
 
-@dataclass(frozen=True)
+@frozen
 class Artifact:
     """An open artifact, or the part of one that belongs to a block or a scorer."""
 

@@ -8,7 +8,7 @@ import shutil
 import tempfile
 import zipfile
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import IO
 
 import numpy as np
@@ -16,6 +16,7 @@ from numpy.typing import DTypeLike
 
 from tfidf_cli.artifacts.format import FORMAT, FORMAT_VERSION, checksum
 from tfidf_cli.files import StrPath, atomic_write, is_pipe
+from tfidf_cli.frozen import frozen
 from tfidf_cli.json_form import JsonObject
 from tfidf_cli.runtime.array_types import Array
 
@@ -39,7 +40,7 @@ class GrowingArray:
         self.size += len(values)
 
 
-@dataclass(frozen=True)
+@frozen
 class Contents:
     """What something adds to an artifact: keys for the header, and named arrays. `|` joins two."""
 

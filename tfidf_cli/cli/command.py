@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import typer
@@ -15,6 +14,7 @@ from tfidf_cli.cli.options import parse_limits, parsed_by
 from tfidf_cli.cli.overwriting import check_outputs
 from tfidf_cli.cli.setting_flags import config_from_flags, flag_parameter, setting_parameter
 from tfidf_cli.cli.typer_command import TfidfCommand
+from tfidf_cli.frozen import frozen
 from tfidf_cli.report.elements import Element
 from tfidf_cli.scoring.gates import Limits, failed_gates
 from tfidf_cli.settings import values
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 MAX_JOBS = 1024
 
 
-@dataclass(frozen=True)
+@frozen
 class Context:
     """What the shared flags come to. It is the first argument of every command's function."""
 
@@ -41,7 +41,7 @@ class Context:
         return given or self.config.data.test
 
 
-@dataclass(frozen=True)
+@frozen
 class Output:
     result: object  # a dataclass or a list of them, which --json prints
     summary: Iterable[Element]  # what a person is shown instead

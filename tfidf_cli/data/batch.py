@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial
 from itertools import pairwise
 from typing import Any, Generic, TypeAlias, TypeVar, cast
@@ -16,6 +16,7 @@ from tfidf_cli.data.labels import Labels
 from tfidf_cli.data.origins import Origins
 from tfidf_cli.data.texts import Texts, concatenate_columns
 from tfidf_cli.errors import DataError
+from tfidf_cli.frozen import frozen
 from tfidf_cli.runtime.array_types import Floats, Selection
 from tfidf_cli.runtime.arrays.strings import Strings
 from tfidf_cli.settings.schema import DataSettings
@@ -26,7 +27,7 @@ T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
 
 
-@dataclass(frozen=True)
+@frozen
 class Batch(Generic[T_co]):
     """Some rows and what is known of them. As they pass through the stages, only `content` changes.
 

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
 from tfidf_cli.data.stream import Stream, decode_utf8
 from tfidf_cli.data.table import DOCUMENT_TOO_LONG, MAX_DOCUMENT_BYTES
 from tfidf_cli.errors import DataError
+from tfidf_cli.frozen import frozen
 from tfidf_cli.runtime.kernels.text import LINE_FEED
 
 
-@dataclass(frozen=True)
+@frozen
 class Chunk:
     data: bytes
     source_name: str

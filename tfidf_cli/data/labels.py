@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from tfidf_cli.frozen import frozen
 from tfidf_cli.runtime.array_types import Selection
 from tfidf_cli.runtime.arrays.index import HashIndex
 from tfidf_cli.runtime.arrays.lists import IntLists
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from tfidf_cli.data.table import Column
 
 
-@dataclass(frozen=True)
+@frozen
 class Labels:
     names: list[str]
     ids: IntLists  # for each row, positions in `names`

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from tfidf_cli.errors import DataError
+from tfidf_cli.frozen import frozen
 from tfidf_cli.runtime.array_types import Doubles2D, Longs, Selection
 
 NO_GROUP = 0  # the signature of an empty cell
 
 
-@dataclass(frozen=True)
+@frozen
 class Origins:
     groups: Longs | None = None  # the signature of each row's cell
     times: Doubles2D | None = None  # both readings of each row's cell; see `dates`

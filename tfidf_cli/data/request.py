@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
 from tfidf_cli.data.texts import JOINED_TEXT
+from tfidf_cli.frozen import frozen
 from tfidf_cli.settings.schema import DataSettings
 
 LabelUse = Literal["required", "optional", "unused"]
 
 
-@dataclass(frozen=True)
+@frozen
 class ReadRequest:
     settings: DataSettings = field(default_factory=DataSettings)
     labels: LabelUse = "required"

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import partial
 from typing import cast
 
 from tfidf_cli.data.batch import BATCH_BYTES
 from tfidf_cli.data.batch_notes import BatchNotes
+from tfidf_cli.frozen import frozen
 from tfidf_cli.runtime.array_types import Longs
 from tfidf_cli.runtime.arrays.ragged import offsets_of
 from tfidf_cli.runtime.arrays.strings import Strings
@@ -19,7 +20,7 @@ MAX_DOCUMENT_BYTES = 64_000_000
 DOCUMENT_TOO_LONG = f"a document is longer than the limit of {MAX_DOCUMENT_BYTES // 10**6} MB"
 
 
-@dataclass(frozen=True)
+@frozen
 class Column:
     """One cell for each row or, with `offsets`, any number of cells."""
 
@@ -43,7 +44,7 @@ class Column:
         return Strings.of(" ".join(cells[start:end]) for start, end in itertools.pairwise(bounds))
 
 
-@dataclass(frozen=True)
+@frozen
 class ParsedChunk:
     columns: Mapping[int, Column]  # by position
     notes: BatchNotes = field(default_factory=BatchNotes)
@@ -52,7 +53,7 @@ class ParsedChunk:
 ChunkParser = Callable[[Sequence[int]], ParsedChunk]  # runs on a worker, given the positions of the wanted columns
 
 
-@dataclass(frozen=True)
+@frozen
 class Table:
     names: list[str]  # "" for a column without one
     sample: list[list[str]]  # the first rows, from which columns are chosen

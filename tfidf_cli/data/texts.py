@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias, cast
 
 from tfidf_cli.errors import DataError
+from tfidf_cli.frozen import frozen
 from tfidf_cli.phrases import quoted_list
 from tfidf_cli.runtime.array_types import Longs, Selection
 from tfidf_cli.runtime.arrays.strings import Strings
@@ -19,7 +19,7 @@ JOINED_TEXT = ""  # the key in `Texts` of all text columns joined by a space
 TextsLike: TypeAlias = "Iterable[str] | Mapping[str, Iterable[str]] | pandas.DataFrame"
 
 
-@dataclass(frozen=True)
+@frozen
 class Texts:
     columns: Mapping[str, Strings]
 

@@ -19,6 +19,7 @@ from tfidf_cli.data.origins import Origins, require_same_flags
 from tfidf_cli.errors import DataError, no_rows_error
 from tfidf_cli.features.vectorizer import Vectorizer
 from tfidf_cli.files import StrPath
+from tfidf_cli.frozen import frozen
 from tfidf_cli.runtime.array_types import Array, Doubles2D
 from tfidf_cli.runtime.arrays.lists import IntLists
 from tfidf_cli.runtime.arrays.matrix import SparseMatrix
@@ -36,7 +37,7 @@ LABELS: Ragged = "label_offsets", {"label_ids": np.int32}
 IDS: Ragged = "id_offsets", {"id_bytes": np.uint8}
 
 
-@dataclass(frozen=True)
+@frozen
 class FeaturesSummary:
     rows: int
     entries: int  # stored values in the matrix

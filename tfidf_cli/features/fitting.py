@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import partial
 
 from tfidf_cli.data.batch import Batch, LazyBatch, read_batch, split_into_batches
@@ -13,6 +12,7 @@ from tfidf_cli.errors import no_rows_error
 from tfidf_cli.features.blocks import BLOCKS
 from tfidf_cli.features.blocks.protocol import PreparedBatch, PreparedCorpus
 from tfidf_cli.features.vectorizer import Vectorizer, prepare
+from tfidf_cli.frozen import frozen
 from tfidf_cli.runtime.arrays.matrix import SparseMatrix
 from tfidf_cli.runtime.handles import Handle, Item, consume
 from tfidf_cli.runtime.workers import Workers
@@ -20,7 +20,7 @@ from tfidf_cli.settings.blocks import BlockSettings
 from tfidf_cli.settings.schema import DataSettings
 
 
-@dataclass(frozen=True)
+@frozen
 class BatchSummary:
     rows: int
     of_blocks: list[object]  # see `Block.summarize`

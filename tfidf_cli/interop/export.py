@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import joblib
 import numpy as np
@@ -17,6 +16,7 @@ from tfidf_cli.errors import SettingError
 from tfidf_cli.features.blocks.ngrams.block import NgramBlock
 from tfidf_cli.features.blocks.ngrams.normalizing import SKLEARN_PATTERNS, preprocess_like_sklearn
 from tfidf_cli.files import StrPath, atomic_write
+from tfidf_cli.frozen import frozen
 from tfidf_cli.models.decisions.decision import MultiLabelDecision
 from tfidf_cli.models.model import Model
 from tfidf_cli.models.scorers.linear import LinearScorer
@@ -24,7 +24,7 @@ from tfidf_cli.notes import note
 from tfidf_cli.runtime.array_types import Floats
 
 
-@dataclass(frozen=True)
+@frozen
 class Exported:
     to: str
     version: str

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from tfidf_cli.errors import DataError
+from tfidf_cli.frozen import frozen
 from tfidf_cli.models.label_space import LabelSpace
 from tfidf_cli.models.training_set import Shard, TrainingSet
 from tfidf_cli.runtime.array_types import Doubles
@@ -15,7 +15,7 @@ from tfidf_cli.runtime.arrays.lists import IntLists
 from tfidf_cli.settings.schema import ClassifierSettings
 
 
-@dataclass(frozen=True)
+@frozen
 class ClassBalance:
     class_totals: Doubles  # the summed weight of each class's rows, before class weights
     total: float  # the summed weight of all rows

@@ -15,6 +15,7 @@ from tfidf_cli.data.texts import TextsLike
 from tfidf_cli.errors import SettingError
 from tfidf_cli.features.vectorizer import Vectorizer
 from tfidf_cli.files import StrPath
+from tfidf_cli.frozen import frozen
 from tfidf_cli.models.decisions.decision import Decision, MultiLabelDecision, load_decision
 from tfidf_cli.models.label_space import LabelSpace
 from tfidf_cli.models.scorers import load_scorer
@@ -30,7 +31,7 @@ from tfidf_cli.settings.schema import ClassifierSettings
 Answers = list[str] | list[list[str]]
 
 
-@dataclass(frozen=True)
+@frozen
 class TrainingRecord:
     rows: int
     gap: float = 0.0  # see `Fit`

@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import json
 from bisect import bisect_left
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -14,6 +14,7 @@ from tfidf_cli.artifacts.writer import write_artifact
 from tfidf_cli.errors import SettingError
 from tfidf_cli.features.blocks.protocol import Prunable
 from tfidf_cli.features.vectorizer import Vectorizer
+from tfidf_cli.frozen import frozen
 from tfidf_cli.models.decisions.decision import SingleLabelDecision
 from tfidf_cli.models.model import Model, TrainingRecord
 from tfidf_cli.models.row_sample import SAMPLE_SIZE
@@ -31,7 +32,7 @@ MAX_SHRINKAGE = 3  # a round keeps at least one term in this many, so that the r
 SIZE_STEPS = 200  # the last round finds the number of terms to one part in this many
 
 
-@dataclass(frozen=True)
+@frozen
 class PrunedFit:
     full_vectorizer: Vectorizer
     kept: Mask  # of its columns

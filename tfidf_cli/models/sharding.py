@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 
 from tfidf_cli.data.batch import Batch
 from tfidf_cli.data.batch_notes import BatchNotes
 from tfidf_cli.data.label_checks import check_classes
 from tfidf_cli.data.origins import require_same_flags
+from tfidf_cli.frozen import frozen
 from tfidf_cli.models.label_space import LabelSpace
 from tfidf_cli.models.training_set import Shard, TrainingSet
 from tfidf_cli.runtime.arrays.matrix import SparseMatrix
@@ -21,7 +21,7 @@ from tfidf_cli.runtime.workers import Workers
 ENTRIES_PER_SHARD = 10_000_000  # fixed, so that a model depends on neither --jobs nor --memory-limit
 
 
-@dataclass(frozen=True)
+@frozen
 class BatchSummary:
     rows: int
     entries: int

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial
 from typing import TypeVar
 
@@ -11,6 +11,7 @@ import numpy as np
 
 from tfidf_cli.data.batch import Batch
 from tfidf_cli.data.origins import Origins
+from tfidf_cli.frozen import frozen
 from tfidf_cli.models.label_space import LabelSpace
 from tfidf_cli.runtime.array_types import Array, Floats, Longs, Mask
 from tfidf_cli.runtime.arrays.lists import IntLists
@@ -21,7 +22,7 @@ from tfidf_cli.runtime.workers import Workers
 R = TypeVar("R")
 
 
-@dataclass(frozen=True)
+@frozen
 class Shard:
     rows: SparseMatrix
     labels: IntLists  # positions in the classes
@@ -53,7 +54,7 @@ class Shard:
         return np.where(self.rows.lengths > 0, entries.set_hashes(), np.arange(len(self)))
 
 
-@dataclass(frozen=True)
+@frozen
 class TrainingSet:
     """What a scorer is fitted on. The rows of a held-out fold stay in their shards, with a weight of 0."""
 

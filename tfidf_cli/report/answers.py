@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 
 from tfidf_cli.data.batch import Batch
 from tfidf_cli.data.records import FLOAT_FORMAT, Cells, Records
+from tfidf_cli.frozen import frozen
 from tfidf_cli.report.text import one_line
 from tfidf_cli.runtime.array_types import Array
 from tfidf_cli.runtime.arrays.strings import Strings
 from tfidf_cli.scoring.predictions import Predictions
 
 
-@dataclass(frozen=True)
+@frozen
 class AnswerLayout:
     top_k: int = 0
     probability_of: tuple[str, ...] = ()

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from tfidf_cli.frozen import frozen
 
 SHOWN_ROWS = 10  # of a list that may be long
 
 
-@dataclass(frozen=True)
+@frozen
 class Table:
     headings: Sequence[str] | None  # None for a list of names and values
     rows: Sequence[Sequence[object]]
     title: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class HighlightedText:
     pieces: Sequence[tuple[str, float]]  # each with a strength from -1 (against) to 1 (for)
 

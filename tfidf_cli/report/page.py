@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import jinja2
 
 from tfidf_cli.files import StrPath, atomic_write
+from tfidf_cli.frozen import frozen
 from tfidf_cli.models.model import Model
 from tfidf_cli.report.summaries import highlighted
 from tfidf_cli.report.text import printable, shown_term
@@ -26,7 +26,7 @@ MATRIX_WIDTH, SMALLEST_CELL, LARGEST_CELL, LARGEST_FONT, LABEL_PADDING = 840, 11
 LABEL_CHARACTERS, CHARACTER_WIDTH_IN_EMS = 32, 0.62
 
 
-@dataclass(frozen=True)
+@frozen
 class ConfusionCell:
     x: int
     y: int
@@ -36,7 +36,7 @@ class ConfusionCell:
     shade: float  # the square root of its share of the row, so that rare confusions still show
 
 
-@dataclass(frozen=True)
+@frozen
 class HeatMap:
     rows: list[str]
     columns: list[str]
@@ -67,14 +67,14 @@ class HeatMap:
         )
 
 
-@dataclass(frozen=True)
+@frozen
 class ShownMistake:
     mistake: Mistake
     pieces: list[tuple[str, float]]
     is_cut_short: bool
 
 
-@dataclass(frozen=True)
+@frozen
 class Section:
     """One model's part of the page. The template reads these properties."""
 

@@ -10,11 +10,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from typing import TypeVar
 
+from tfidf_cli.frozen import frozen
 from tfidf_cli.notes import with_progress
 from tfidf_cli.runtime.array_types import Array
 from tfidf_cli.runtime.handles import Gathered, Handle, InMemory, Item, load
@@ -26,7 +26,7 @@ R = TypeVar("R")
 S = TypeVar("S")
 
 
-@dataclass(frozen=True)
+@frozen
 class Traffic:
     """What this machine has sent to a cluster and fetched from it."""
 

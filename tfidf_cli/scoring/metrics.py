@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from tfidf_cli.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class ClassMetrics:
     precision: float
     recall: float
@@ -16,21 +16,21 @@ class ClassMetrics:
     average_precision: float | None
 
 
-@dataclass(frozen=True)
+@frozen
 class CalibrationBin:
     rows: int
     confidence: float  # on average
     accuracy: float
 
 
-@dataclass(frozen=True)
+@frozen
 class CoveragePoint:
     min_confidence: float
     coverage: float
     answered_accuracy: float
 
 
-@dataclass(frozen=True)
+@frozen
 class Metrics:
     rows: int
     accuracy: float
@@ -47,7 +47,7 @@ class Metrics:
     unseen_labels: dict[str, int]  # rows with each label that training lacked
 
 
-@dataclass(frozen=True)
+@frozen
 class SingleLabelMetrics(Metrics):
     coverage: float
     answered_accuracy: float | None
@@ -67,6 +67,6 @@ class SingleLabelMetrics(Metrics):
         return sorted(mistakes, key=lambda mistake: -mistake[2])
 
 
-@dataclass(frozen=True)
+@frozen
 class MultiLabelMetrics(Metrics):
     precision_at_1: float

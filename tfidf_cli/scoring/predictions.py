@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from tfidf_cli.data.labels import Labels
+from tfidf_cli.frozen import frozen
 from tfidf_cli.runtime.array_types import Array, Floats, Floats2D, Longs, Mask
 from tfidf_cli.runtime.arrays.lists import IntLists
 
 SMALLEST_PROBABILITY = np.float32(1e-15)  # in a log loss
 
 
-@dataclass(frozen=True)
+@frozen
 class Predictions:
     classes: list[str]
     probabilities: Floats2D  # (row, class)

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
+from tfidf_cli.frozen import frozen
 from tfidf_cli.runtime.array_types import Doubles, Mask
 
 ALPHA = 0.05  # every interval, bound and test here is at 95%
@@ -38,7 +38,7 @@ def lower_bound_reaches(successes: Doubles, trials: Doubles, target: float, risk
     return (successes > 0) & (betainc(successes, trials - successes + 1, target) <= risk)
 
 
-@dataclass(frozen=True)
+@frozen
 class PairedDifference:
     """A model's accuracy less a baseline's, on the same rows."""
 

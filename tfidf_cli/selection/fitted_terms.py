@@ -7,18 +7,17 @@ scores is overconfident.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from tfidf_cli.features.blocks.protocol import Prunable
 from tfidf_cli.features.vectorizer import Vectorizer
+from tfidf_cli.frozen import frozen
 from tfidf_cli.runtime.array_types import Ints, Mask
 from tfidf_cli.runtime.arrays.matrix import SparseMatrix
 from tfidf_cli.selection.near_copies import WordColumns
 
 
-@dataclass(frozen=True)
+@frozen
 class FittedTerms:
     document_frequencies: Ints  # in the rows that the vectorizer was fitted on
     min_documents: Ints  # for each column; 0 for one that is never lost

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial, reduce
 from operator import attrgetter
 
 import numpy as np
 
+from tfidf_cli.frozen import frozen
 from tfidf_cli.models.decisions.held_out_scores import HeldOutScores
 from tfidf_cli.models.scorers import fit_scorer
 from tfidf_cli.models.training_set import Shard, TrainingSet
@@ -22,14 +23,14 @@ from tfidf_cli.settings.schema import ClassifierSettings
 Score = Callable[[SparseMatrix], Floats2D]
 
 
-@dataclass(frozen=True)
+@frozen
 class HeldOutRows:
     shard: Shard
     positions: Longs  # in the shard that they were taken from
     groups: Longs
 
 
-@dataclass(frozen=True)
+@frozen
 class Fold:
     training: TrainingSet
     held_out: list[Handle[HeldOutRows]]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from tfidf_cli.data.origins import Origins
 from tfidf_cli.data.texts import JOINED_TEXT, Texts
 from tfidf_cli.errors import DataError
 from tfidf_cli.features.fitting import fit_transform
+from tfidf_cli.frozen import frozen
 from tfidf_cli.models.training_set import Shard
 from tfidf_cli.runtime.array_types import Ints, Longs, Selection
 from tfidf_cli.runtime.arrays.lists import IntLists
@@ -26,7 +26,7 @@ MAX_CHAIN_SHARE, MAX_CHAIN_ROWS = 0.002, 30
 MAX_JOINED_SHARE = 0.2
 
 
-@dataclass(frozen=True)
+@frozen
 class RowKeys:
     """All that a split needs to know of some rows. It is far smaller than they are."""
 

@@ -8,12 +8,12 @@ sketches of their rarest terms, and only if one has two of the other's three rar
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
 from tfidf_cli.features.blocks.ngrams.block import NgramBlock
 from tfidf_cli.features.vectorizer import Vectorizer
+from tfidf_cli.frozen import frozen
 from tfidf_cli.runtime.array_types import Floats, Ints, Longs, Mask
 from tfidf_cli.runtime.arrays.lists import IntLists
 from tfidf_cli.runtime.arrays.ragged import offsets_of, pack_pairs, unpack_pairs
@@ -32,7 +32,7 @@ SHORT_ROW_WORDS, MIN_SHARE_IF_SHORT = 4, 0.75
 FREE_UNIQUE_WORDS = 1  # such as a ticket number, which says nothing about whether two rows are the same
 
 
-@dataclass(frozen=True)
+@frozen
 class WordColumns:
     """The columns that rows are compared by: single words, or the nearest thing that the vectorizer has."""
 
@@ -53,13 +53,13 @@ class WordColumns:
         return cls(np.concatenate(masks), 1 if has_words else CHARACTER_NGRAMS_PER_WORD)
 
 
-@dataclass(frozen=True)
+@frozen
 class Sketches:
     ranks: Ints  # shaped (row, SKETCH_TERMS): the rarest terms that other rows have too, rarest first
     unique_terms: Ints  # how many terms of each row no other row has
 
 
-@dataclass(frozen=True)
+@frozen
 class TermRarity:
     rank_of_column: Ints  # from 0 for the rarest term that several rows have, or else UNIQUE or IGNORED
     information: Floats  # by rank, and then a 0 for the rank that pads a short sketch

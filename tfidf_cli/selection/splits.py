@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from tfidf_cli.data.dates import choose_reading
 from tfidf_cli.data.origins import Origins
 from tfidf_cli.errors import DataError
+from tfidf_cli.frozen import frozen
 from tfidf_cli.runtime.array_types import Array, Doubles2D, Ints, Longs, Mask, Selection
 from tfidf_cli.runtime.arrays.lists import IntLists
 from tfidf_cli.runtime.arrays.ragged import hash_integers
@@ -19,7 +19,7 @@ LATEST_SHARE = 0.2  # of the rows, tested under --time-column
 MAX_LEFT_OUT_SHARE = 0.25  # of the earlier rows, for sharing a group with a tested one
 
 
-@dataclass(frozen=True)
+@frozen
 class Split:
     """The two sides of one fold. A row may be on neither."""
 

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
 from tfidf_cli.data.dates import choose_reading, rows_deciding_order
+from tfidf_cli.frozen import frozen
 from tfidf_cli.models.training_set import Shard, TrainingSet
 from tfidf_cli.notes import warn
 from tfidf_cli.runtime.array_types import Array, Doubles2D, Mask
@@ -56,7 +57,7 @@ def _split_keys(
     return [[split[start:end] for start, end in pairwise(bounds)] for split in splits[:wanted]]
 
 
-@dataclass(frozen=True)
+@frozen
 class SampleRule:
     """Picks rows shard by shard: the latest, or else those whose group has the highest hash."""
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, partial
 
 from tfidf_cli.errors import DataError
 from tfidf_cli.features.vectorizer import Vectorizer
+from tfidf_cli.frozen import frozen
 from tfidf_cli.models.class_weights import ClassBalance
 from tfidf_cli.models.decisions.cutoffs import check_targets
 from tfidf_cli.models.decisions.decision import Decision
@@ -38,7 +39,7 @@ MAX_ROWS_FOR_TWO_FITS = 2_000_000  # at the same time; each keeps some numbers f
 GetFolds = Callable[[], Sequence[Fold]]  # makes them on its first call, since not every fit needs them
 
 
-@dataclass(frozen=True)
+@frozen
 class FittedClassifier:
     settings: ClassifierSettings  # with the C that was used
     fit: Fit

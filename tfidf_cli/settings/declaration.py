@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
+from tfidf_cli.frozen import frozen
 from tfidf_cli.settings import values
 
 
-@dataclass(frozen=True)
+@frozen
 class Setting:
     default: object
     parse: Callable[[object], object]

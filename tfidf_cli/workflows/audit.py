@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from tfidf_cli.data.batch import Batch
 from tfidf_cli.data.records import Records
 from tfidf_cli.data.texts import Texts
 from tfidf_cli.errors import no_rows_error
+from tfidf_cli.frozen import frozen
 from tfidf_cli.json_form import FLATTENED, OMITTED
 from tfidf_cli.runtime.array_types import Array, Ints, Longs, Mask
 from tfidf_cli.runtime.arrays.index import HashIndex
@@ -24,13 +25,13 @@ from tfidf_cli.workflows.label_errors import Suspect, find_label_errors
 SHOWN_SUSPECTS = 10
 
 
-@dataclass(frozen=True)
+@frozen
 class ClassSize:
     rows: int
     share: float
 
 
-@dataclass(frozen=True)
+@frozen
 class TestOverlap:
     test_rows: int
     test_overlap: float  # the share of them that repeat or nearly repeat a training row
@@ -38,7 +39,7 @@ class TestOverlap:
     test_near_duplicates: int
 
 
-@dataclass(frozen=True)
+@frozen
 class Finding:
     """Some rows with the same problem."""
 
@@ -58,7 +59,7 @@ class Finding:
         }
 
 
-@dataclass(frozen=True)
+@frozen
 class Audit:
     rows: int
     classes: dict[str, ClassSize]

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from tfidf_cli.data.request import ReadRequest
 from tfidf_cli.errors import DataError
 from tfidf_cli.features.vectorizer import columns_read_by
 from tfidf_cli.files import is_pipe
+from tfidf_cli.frozen import frozen
 from tfidf_cli.json_form import FLATTENED
 from tfidf_cli.models.model import Model
 from tfidf_cli.phrases import quoted_list
@@ -24,7 +25,7 @@ MAX_CHANGED_CLASSES = 10
 ROUNDING_ERROR = 1e-12
 
 
-@dataclass(frozen=True)
+@frozen
 class ClassChange:
     label: str
     f1_before: float
@@ -32,7 +33,7 @@ class ClassChange:
     support: int
 
 
-@dataclass(frozen=True)
+@frozen
 class ChangeFromBaseline:
     accuracy: PairedDifference = field(metadata=FLATTENED)
     vanished_labels: list[str]
@@ -40,14 +41,14 @@ class ChangeFromBaseline:
     changed_classes: list[ClassChange]
 
 
-@dataclass(frozen=True)
+@frozen
 class ComparedModel:
     name: str
     metrics: Metrics = field(metadata=FLATTENED)
     change: ChangeFromBaseline | None = field(default=None, metadata=FLATTENED)  # None for the baseline
 
 
-@dataclass(frozen=True)
+@frozen
 class Comparison:
     rows: int
     baseline: str

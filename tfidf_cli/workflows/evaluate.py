@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from tfidf_cli.data.batch import Batch, LazyBatch, showing_notes
 from tfidf_cli.data.texts import Texts
 from tfidf_cli.features.vectorizer import Vectorizer
+from tfidf_cli.frozen import frozen
 from tfidf_cli.json_form import FLATTENED, OMITTED
 from tfidf_cli.models.label_space import LabelSpace
 from tfidf_cli.models.model import Model
@@ -31,7 +32,7 @@ MAX_MISTAKES = 20
 NOTABLE_TRAINING_SHARE, MIN_RECOGNISED_ROWS = 0.3, 3  # fair test data repeats some training rows too
 
 
-@dataclass(frozen=True)
+@frozen
 class Mistake:
     texts: Texts  # of one row
     labels: list[str]
@@ -39,7 +40,7 @@ class Mistake:
     confidence: float
 
 
-@dataclass(frozen=True)
+@frozen
 class Evaluation:
     metrics: SingleLabelMetrics | MultiLabelMetrics = field(metadata=FLATTENED)
     mistakes: list[Mistake] = field(metadata=OMITTED)  # the most confident, if they were asked for
@@ -51,7 +52,7 @@ class Evaluation:
         return np.concatenate([np.unpackbits(bits, count=rows) for bits, rows in self.packed_is_correct]).astype(bool)
 
 
-@dataclass(frozen=True)
+@frozen
 class TestedRows:
     predictions: Predictions
     mistakes: list[Mistake]

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
+from tfidf_cli.frozen import frozen
 from tfidf_cli.settings.declaration import as_dict
 from tfidf_cli.settings.schema import Expectations
 
 ROUNDING_ERROR = 1e-12
 
 
-@dataclass(frozen=True)
+@frozen
 class Figures:
     vocabulary: int
     train_rows: int

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from tfidf_cli.data.texts import Texts
 from tfidf_cli.errors import SettingError
 from tfidf_cli.features.blocks.protocol import ExplainsTerms
 from tfidf_cli.features.vectorizer import column_read_by
+from tfidf_cli.frozen import frozen
 from tfidf_cli.models.model import Model
 from tfidf_cli.models.scorers.protocol import HasCoefficients
 from tfidf_cli.runtime.array_types import Doubles
@@ -22,19 +22,19 @@ from tfidf_cli.settings.blocks import BlockSettings, NgramSettings
 DEFAULT_TOP = 15
 
 
-@dataclass(frozen=True)
+@frozen
 class WeightedTerm:
     term: str
     analyzer: str  # or, for a block other than n-grams, its kind
     weight: float
 
 
-@dataclass(frozen=True)
+@frozen
 class TopTerms:
     classes: dict[str, list[WeightedTerm]]
 
 
-@dataclass(frozen=True)
+@frozen
 class TermContribution:
     """One term of a text or, without the figures between, one whole block."""
 
@@ -47,13 +47,13 @@ class TermContribution:
     contribution: float
 
 
-@dataclass(frozen=True)
+@frozen
 class Highlight:
     text: str
     contribution: float
 
 
-@dataclass(frozen=True)
+@frozen
 class Explanation:
     """The contributions and the intercept add up to the score of `label`."""
 

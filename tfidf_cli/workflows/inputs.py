@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, cast
 
@@ -16,6 +15,7 @@ from tfidf_cli.data.texts import Texts
 from tfidf_cli.errors import ArtifactError, DataError, SettingError, no_rows_error
 from tfidf_cli.features.features_file import has_labels, read_features
 from tfidf_cli.features.vectorizer import Vectorizer, columns_read_by
+from tfidf_cli.frozen import frozen
 from tfidf_cli.runtime.arrays.matrix import SparseMatrix
 from tfidf_cli.runtime.handles import Handle, Item
 from tfidf_cli.runtime.workers import Workers
@@ -23,7 +23,7 @@ from tfidf_cli.settings.config import Config, flag_of
 from tfidf_cli.settings.schema import DataSettings
 
 
-@dataclass(frozen=True)
+@frozen
 class StoredBatches:
     """Batches that the workers have read already."""
 
@@ -105,7 +105,7 @@ def _text_batches(source: str, request: ReadRequest) -> Iterator[LazyBatch[Texts
     return text_batches(source, request)
 
 
-@dataclass(frozen=True)
+@frozen
 class ExpectedVectorizer:
     """What a worker needs to know of the vectorizer that saved features must come from."""
 

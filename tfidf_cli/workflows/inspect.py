@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from tfidf_cli.artifacts.format import KINDS
 from tfidf_cli.artifacts.reader import open_artifact
@@ -10,6 +10,7 @@ from tfidf_cli.features.blocks.ngrams.block import NgramBlock
 from tfidf_cli.features.features_file import FeaturesSummary
 from tfidf_cli.features.vectorizer import Vectorizer
 from tfidf_cli.files import StrPath
+from tfidf_cli.frozen import frozen
 from tfidf_cli.json_form import FLATTENED, OMITTED_IF_NONE
 from tfidf_cli.models.decisions.decision import SingleLabelDecision
 from tfidf_cli.models.model import Model
@@ -18,7 +19,7 @@ from tfidf_cli.settings.config import Values
 from tfidf_cli.settings.declaration import as_dict, non_default
 
 
-@dataclass(frozen=True)
+@frozen
 class VectorizerDescription:
     vocabulary: int
     documents: int
@@ -28,19 +29,19 @@ class VectorizerDescription:
     settings: dict[str, Values]  # by section, as in a config
 
 
-@dataclass(frozen=True)
+@frozen
 class Abstention:
     min_confidence: float
     abstain_label: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Convergence:
     gap: float
     passes: int
 
 
-@dataclass(frozen=True)
+@frozen
 class ModelDescription:
     vectorizer: VectorizerDescription = field(metadata=FLATTENED)
     rows: int
@@ -51,13 +52,13 @@ class ModelDescription:
     abstention: Abstention | None = field(metadata=FLATTENED)
 
 
-@dataclass(frozen=True)
+@frozen
 class Term:
     term: str
     idf: float
 
 
-@dataclass(frozen=True)
+@frozen
 class Inspection:
     kind: str
     format_version: int

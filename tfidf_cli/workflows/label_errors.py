@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, fields
+from dataclasses import field, fields
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from tfidf_cli.data.records import Records
 from tfidf_cli.data.texts import Texts
 from tfidf_cli.errors import DataError
 from tfidf_cli.features.fitting import fit_transform
+from tfidf_cli.frozen import frozen
 from tfidf_cli.json_form import OMITTED_IF_NONE
 from tfidf_cli.models.decisions.fitting import fit_decision
 from tfidf_cli.models.label_space import LabelSpace
@@ -31,7 +32,7 @@ from tfidf_cli.settings.config import Config
 DEFAULT_MODEL = Config.of(tokens="all", ngram_range=(1, 2), min_df=2, tf="log", term_weights="nb", C=3, calibrate=True)
 
 
-@dataclass(frozen=True)
+@frozen
 class Suspect:
     row: int
     id: str | None = field(metadata=OMITTED_IF_NONE)
@@ -42,7 +43,7 @@ class Suspect:
     text: str
 
 
-@dataclass(frozen=True)
+@frozen
 class LabelErrors:
     suspect_rows: int
     ranked: list[Suspect]  # most suspect first

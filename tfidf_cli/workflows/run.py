@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from tfidf_cli.data.texts import Texts
 from tfidf_cli.errors import DataError, SettingError
 from tfidf_cli.features.vectorizer import Vectorizer
 from tfidf_cli.files import atomic_write
+from tfidf_cli.frozen import frozen
 from tfidf_cli.json_form import FLATTENED, OMITTED, OMITTED_IF_NONE, to_json
 from tfidf_cli.models.model import Model
 from tfidf_cli.models.training_set import Shard, TrainingSet
@@ -33,13 +34,13 @@ from tfidf_cli.workflows.inputs import Data, TextsOrRows, read_all, request_for,
 from tfidf_cli.workflows.training_data import load_training_set, load_validation
 
 
-@dataclass(frozen=True)
+@frozen
 class DifferenceFromFirst:
     baseline: str
     accuracy: PairedDifference = field(metadata=FLATTENED)
 
 
-@dataclass(frozen=True)
+@frozen
 class Experiment:
     config: Config = field(metadata=OMITTED)
     model: Model = field(metadata=OMITTED)

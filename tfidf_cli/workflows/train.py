@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import TYPE_CHECKING
 
 from tfidf_cli.features.vectorizer import Vectorizer
+from tfidf_cli.frozen import frozen
 from tfidf_cli.json_form import FLATTENED, OMITTED, OMITTED_IF_NONE
 from tfidf_cli.models.model import Model
 from tfidf_cli.runtime.workers import Traffic, Workers
@@ -19,7 +20,7 @@ if TYPE_CHECKING:  # with -C, the metrics are not even imported
     from tfidf_cli.scoring.metrics import MultiLabelMetrics, SingleLabelMetrics
 
 
-@dataclass(frozen=True)
+@frozen
 class Trained:
     model: Model = field(metadata=OMITTED)
     description: ModelDescription = field(metadata=FLATTENED)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import partial
 
 from tfidf_cli.data.batch import Batch, showing_notes
 from tfidf_cli.features.features_file import Features, FeaturesSummary, save_features
 from tfidf_cli.features.vectorizer import Vectorizer
 from tfidf_cli.files import StrPath
+from tfidf_cli.frozen import frozen
 from tfidf_cli.json_form import FLATTENED
 from tfidf_cli.runtime.arrays.matrix import SparseMatrix
 from tfidf_cli.runtime.workers import Workers
@@ -17,7 +18,7 @@ from tfidf_cli.settings.config import Config
 from tfidf_cli.workflows.inputs import Data, open_for_vectorizer, read_rows
 
 
-@dataclass(frozen=True)
+@frozen
 class SavedFeatures:
     vocabulary: int
     summary: FeaturesSummary = field(metadata=FLATTENED)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import time
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial
 
 from tfidf_cli.data.batch import LazyBatch, as_lazy
@@ -14,6 +14,7 @@ from tfidf_cli.data.origins import Origins
 from tfidf_cli.data.request import ReadRequest
 from tfidf_cli.data.texts import Texts
 from tfidf_cli.errors import no_rows_error
+from tfidf_cli.frozen import frozen
 from tfidf_cli.json_form import FLATTENED, OMITTED
 from tfidf_cli.models.decisions.cutoffs import check_targets
 from tfidf_cli.models.decisions.decision import Decision
@@ -36,7 +37,7 @@ from tfidf_cli.workflows.training_data import for_validation
 MAX_SEARCH_BYTES = 50_000_000  # of text; a larger corpus is searched on a sample
 
 
-@dataclass(frozen=True)
+@frozen
 class LeaderboardEntry:
     score: float | None
     features: str
@@ -49,7 +50,7 @@ class LeaderboardEntry:
         return cls(trial.score, describe_features(trial.config), describe_classifier(trial.config), settings)
 
 
-@dataclass(frozen=True)
+@frozen
 class Tuned:
     model: Model = field(metadata=OMITTED)
     config: Config = field(metadata=OMITTED)
@@ -138,7 +139,7 @@ def _search_corpus(
     return corpus, summary
 
 
-@dataclass(frozen=True)
+@frozen
 class _BatchSize:
     rows: int
     text_bytes: int

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from tfidf_cli.data.columns.finder import ColumnFinder
 from tfidf_cli.data.columns.names import LABEL_NAMES, TEXT_NAMES, TITLE_NAMES
 from tfidf_cli.data.columns.split_hints import group_hint
 from tfidf_cli.data.request import ReadRequest
 from tfidf_cli.data.table import Table
 from tfidf_cli.data.texts import JOINED_TEXT
+from tfidf_cli.frozen import frozen
 from tfidf_cli.settings.schema import DataSettings
 
 
-@dataclass(frozen=True)
+@frozen
 class ColumnChoice:
     """Positions of columns, from 0."""
 

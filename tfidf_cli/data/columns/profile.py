@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from tfidf_cli.data.columns.names import MAX_NAME_CHARACTERS, is_number
 from tfidf_cli.data.table import Table
+from tfidf_cli.frozen import frozen
 
 FEW_ROWS = 20  # among so few, labels need not repeat
 MAX_DISTINCT_SHARE = 0.8  # of the cells in a column whose values recur
 LETTER_WITHIN = 12  # characters from the start of a cell of prose
 
 
-@dataclass(frozen=True)
+@frozen
 class ColumnProfile:
     position: int
     filled: int  # cells that are not empty

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from functools import partial
 from typing import IO
 
@@ -17,9 +16,10 @@ from tfidf_cli.data.request import ReadRequest
 from tfidf_cli.data.stream import Stream
 from tfidf_cli.data.table import Table
 from tfidf_cli.errors import SettingError
+from tfidf_cli.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Format:
     read: Callable[[Stream, ReadRequest], Table]
     write: Callable[[IO[bytes], Iterable[Records]], None] | None = None

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, Protocol, Self, TypeAlias, TypeVar, runtime_checkable
 
 from tfidf_cli.artifacts.reader import Artifact
 from tfidf_cli.artifacts.writer import Contents
 from tfidf_cli.data.batch import Batch
+from tfidf_cli.frozen import frozen
 from tfidf_cli.runtime.array_types import Doubles, Longs, Mask
 from tfidf_cli.runtime.arrays.matrix import SparseMatrix
 from tfidf_cli.runtime.arrays.strings import Strings
@@ -59,7 +59,7 @@ class Block(Protocol[Settings, Prepared, Summary]):
 AnyBlock: TypeAlias = Block[Any, Any, Any]
 
 
-@dataclass(frozen=True)
+@frozen
 class PreparedCorpus(Generic[Prepared, Summary]):
     """The training data, as one block sees it."""
 
@@ -107,7 +107,7 @@ class Prunable(Protocol):
         """The block with only these columns."""
 
 
-@dataclass(frozen=True)
+@frozen
 class BlockExplanation:
     counts: list[int]  # of each stored value in the row
     term_frequencies: list[float]

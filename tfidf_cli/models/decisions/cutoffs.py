@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from tfidf_cli.errors import SettingError, TargetError
+from tfidf_cli.frozen import frozen
 from tfidf_cli.models.decisions.decision import Decision, MultiLabelDecision, SingleLabelDecision
 from tfidf_cli.models.decisions.guarantees import Cutoff, Outcomes, highest_safe_cutoff, lowest_safe_cutoff
 from tfidf_cli.models.decisions.held_out_scores import HeldOutScores
@@ -22,7 +23,7 @@ LABEL_SETTINGS = ("threshold", "target_precision", "target_recall")
 ABOVE_ANY_PROBABILITY = 2.0
 
 
-@dataclass(frozen=True)
+@frozen
 class LabelGoal:
     """What is asked of one label: a threshold, or else one target or both."""
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, fields
+from dataclasses import field, fields
 from typing import ClassVar, TypeAlias
 
 import numpy as np
 
 from tfidf_cli.artifacts.reader import FromNewerRelease, known_kind, require
+from tfidf_cli.frozen import frozen
 from tfidf_cli.json_form import JsonObject
 from tfidf_cli.models.label_space import LabelSpace
 from tfidf_cli.runtime.array_types import Array, Floats2D, Mask
@@ -18,7 +19,7 @@ DEFAULT_ABSTAIN_LABEL = "ABSTAIN"
 MAX_EXPONENT = 80  # exp of more overflows a float32
 
 
-@dataclass(frozen=True)
+@frozen
 class SingleLabelDecision:
     """The probabilities are softmax(scale * scores), and the answer is the most probable class."""
 
@@ -59,7 +60,7 @@ class SingleLabelDecision:
         require(isinstance(self.abstain_label, str), "the abstain label")
 
 
-@dataclass(frozen=True)
+@frozen
 class MultiLabelDecision:
     """Each probability is sigmoid(scale * score + offset + bend * max(score - knee, 0)).
 

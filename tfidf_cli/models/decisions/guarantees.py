@@ -6,11 +6,11 @@ Rows are weighted, and those of one group count as one trial: the binomial tests
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
+from tfidf_cli.frozen import frozen
 from tfidf_cli.runtime.array_types import Doubles, Floats, Longs, Mask
 from tfidf_cli.scoring.statistics import lower_bound, lower_bound_reaches
 
@@ -18,7 +18,7 @@ BOUNDS_FOR_ADVICE = 200
 SMALLEST_SHARE = 1e-9  # keeps a target of 0 or 1 out of logarithms
 
 
-@dataclass(frozen=True)
+@frozen
 class Outcomes:
     """Some held-out rows, each of which is a success or not."""
 
@@ -31,7 +31,7 @@ class Outcomes:
         return Outcomes(self.confidence[rows], self.is_success[rows], self.weights[rows], self.groups[rows])
 
 
-@dataclass(frozen=True)
+@frozen
 class Cutoff:
     value: float | None  # None if the target is out of reach
     best_bound: float  # roughly the most that could have been promised

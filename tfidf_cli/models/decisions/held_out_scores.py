@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from tfidf_cli.frozen import frozen
 from tfidf_cli.models.label_space import LabelSpace
 from tfidf_cli.runtime.array_types import Floats, Floats2D, Longs, Mask, Mask2D
 from tfidf_cli.runtime.arrays.lists import IntLists
 
 
-@dataclass(frozen=True)
+@frozen
 class HeldOutScores:
     scores: Floats2D
     labels: IntLists  # positions in the classes; one past the last for a label that training lacks

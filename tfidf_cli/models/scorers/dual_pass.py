@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
+from tfidf_cli.frozen import frozen
 from tfidf_cli.models.scorers.problem import Problem
 from tfidf_cli.models.training_set import Shard
 from tfidf_cli.runtime.array_types import Array, Doubles, Floats, Floats2D, Longs
@@ -15,7 +16,7 @@ from tfidf_cli.runtime.arrays.ragged import hash_integers
 from tfidf_cli.runtime.kernels.dual import ClassArrays, ascend
 
 
-@dataclass(frozen=True)
+@frozen
 class ShardDuals:
     """What the solver keeps for each row of one shard."""
 
@@ -35,7 +36,7 @@ class ShardDuals:
         return float(np.sort(self.squared_norms)[len(self.squared_norms) // 2]) if len(self.squared_norms) else 0.0
 
 
-@dataclass(frozen=True)
+@frozen
 class RandomSlice:
     """One of `count` random parts of a shard. The parts with the same seed cover each row once."""
 
@@ -49,7 +50,7 @@ class RandomSlice:
         return np.random.default_rng(self.seed).permutation(rows)
 
 
-@dataclass(frozen=True)
+@frozen
 class PassSettings:
     """What is the same for every visit in one pass."""
 
@@ -61,7 +62,7 @@ class PassSettings:
     writable: Callable[[Array], Array]  # see `Workers.writable`
 
 
-@dataclass(frozen=True)
+@frozen
 class Replica:
     """One copy of the weights, and what its visits in this pass have added up to."""
 

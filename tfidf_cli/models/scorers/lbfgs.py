@@ -5,12 +5,11 @@ Here the coefficients are the weights with the intercepts as one more row.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy.optimize import OptimizeResult, minimize
 from scipy.special import expit, log_softmax
 
+from tfidf_cli.frozen import frozen
 from tfidf_cli.models.scorers.problem import Problem, Solution
 from tfidf_cli.models.training_set import Shard, TrainingSet
 from tfidf_cli.notes import progress
@@ -69,7 +68,7 @@ def _estimate_gap(gradient: Doubles, objectives: list[float]) -> float:
     return min(bound, objectives[-recent] - objectives[-1])
 
 
-@dataclass(frozen=True)
+@frozen
 class Loss:
     """The summed loss of a shard's rows at given coefficients, and its derivatives by them."""
 

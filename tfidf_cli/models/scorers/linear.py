@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import ClassVar, Self
 
@@ -11,6 +11,7 @@ import numpy as np
 
 from tfidf_cli.artifacts.reader import Artifact, require
 from tfidf_cli.artifacts.writer import Contents
+from tfidf_cli.frozen import frozen
 from tfidf_cli.models.label_space import LabelSpace
 from tfidf_cli.models.scorers.protocol import Fit
 from tfidf_cli.models.scorers.solving import solve_path
@@ -21,7 +22,7 @@ from tfidf_cli.runtime.arrays.matrix import SparseMatrix, pad_classes
 from tfidf_cli.settings.schema import ClassifierSettings
 
 
-@dataclass(frozen=True)
+@frozen
 class LinearScorer:
     kind: ClassVar[str] = "linear"
 

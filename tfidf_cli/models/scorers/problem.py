@@ -8,10 +8,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
+from tfidf_cli.frozen import frozen
 from tfidf_cli.models.class_weights import ClassBalance
 from tfidf_cli.models.training_set import Shard, TrainingSet
 from tfidf_cli.runtime.array_types import Array, Doubles, Floats, Floats2D, Longs
@@ -22,7 +22,7 @@ from tfidf_cli.settings.schema import ClassifierSettings
 CLASSES_PER_PROBLEM = 64  # yes-or-no problems are solved in groups, whose weights stay in cache
 
 
-@dataclass(frozen=True)
+@frozen
 class Problem:
     loss: int
     column_of_class: Longs  # -1 for a class that is a negative in every column
@@ -47,7 +47,7 @@ class Problem:
         return shard.labels.renumbered(self.column_of_class), weights.astype(np.float32)
 
 
-@dataclass(frozen=True)
+@frozen
 class Solution:
     weights: Floats2D
     intercepts: Floats

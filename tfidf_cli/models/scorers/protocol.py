@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import ClassVar, Protocol, Self, runtime_checkable
 
 from tfidf_cli.artifacts.reader import Artifact
 from tfidf_cli.artifacts.writer import Contents
+from tfidf_cli.frozen import frozen
 from tfidf_cli.models.label_space import LabelSpace
 from tfidf_cli.models.training_set import TrainingSet
 from tfidf_cli.runtime.array_types import Doubles, Floats, Floats2D
@@ -34,7 +34,7 @@ class Scorer(Protocol):
         """The reverse of `saved`. It must `require` every length and index that `scores` relies on."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Fit:
     scorer: Scorer
     gap: float = 0.0  # how far the objective is estimated to be above its minimum, as a share of the objective

@@ -15,10 +15,10 @@ Each `..._step` function fills in `per_class.steps`, and returns the row's share
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
+from tfidf_cli.frozen import frozen
 from tfidf_cli.runtime.array_types import Doubles, Floats, Floats2D, Longs
 from tfidf_cli.runtime.kernels.layouts import CsrArrays, ListArrays
 from tfidf_cli.runtime.kernels.linear import FLOATS_PER_CACHE_LINE, multiply_row
@@ -34,7 +34,7 @@ PREFETCHED_CACHE_LINES = 4
 GapAndLoss = tuple[np.float32, np.float32]
 
 
-@dataclass(frozen=True)
+@frozen
 class ClassArrays:
     """One entry for each column of the padded weights."""
 

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
+from tfidf_cli.frozen import frozen
 from tfidf_cli.runtime.array_types import Bytes, Floats, Ints, Longs
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class StringArrays:
     """String i is `data[starts[i]:ends[i]]`, in UTF-8."""
 
@@ -16,7 +15,7 @@ class StringArrays:
     ends: Longs
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class ListArrays:
     """List i is `items[offsets[i]:offsets[i + 1]]`."""
 
@@ -24,7 +23,7 @@ class ListArrays:
     offsets: Longs
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class CsrArrays:
     """Compressed sparse rows. Within a row, columns are distinct and in no particular order."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from tfidf_cli.data.label_checks import check_classes
 from tfidf_cli.data.origins import Origins
 from tfidf_cli.data.texts import Texts
 from tfidf_cli.errors import DataError
+from tfidf_cli.frozen import frozen
 from tfidf_cli.models.label_space import LabelSpace
 from tfidf_cli.runtime.kernels.linear import padded_width
 from tfidf_cli.runtime.workers import Workers
@@ -23,7 +24,7 @@ SMALL_CORPUS = 5_000_000  # bytes of text times padded classes
 FOLDS_IF_SMALL, FOLDS_IF_LARGE = 10, 6
 
 
-@dataclass(frozen=True)
+@frozen
 class CorpusSummary:
     """What the search needs to know of the corpus, which may be on another machine."""
 
@@ -34,7 +35,7 @@ class CorpusSummary:
     fold_count: int
 
 
-@dataclass(frozen=True)
+@frozen
 class Corpus:
     batch: Batch[Texts]
     splits: list[Split]  # of the training rows; none if there are validation rows

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from tfidf_cli.features.blocks.ngrams.vocabulary import Vocabulary
 from tfidf_cli.features.blocks.protocol import AnyBlock, PreparedBatch
 from tfidf_cli.features.fitting import fit_blocks
 from tfidf_cli.features.vectorizer import Vectorizer, prepare
+from tfidf_cli.frozen import frozen
 from tfidf_cli.models.training_set import Shard
 from tfidf_cli.runtime.array_types import Longs
 from tfidf_cli.runtime.arrays.matrix import SparseMatrix
@@ -25,7 +26,7 @@ from tfidf_cli.selection.validation import validation_shard
 from tfidf_cli.settings.blocks import BlockSettings, NgramSettings
 
 
-@dataclass(frozen=True)
+@frozen
 class SharedRows:
     """A fitted block and its finished rows."""
 
@@ -36,7 +37,7 @@ class SharedRows:
         return self.block, self.rows
 
 
-@dataclass(frozen=True)
+@frozen
 class SharedCounts:
     """A block of n-grams and its raw counts, which each trial weighs in its own way."""
 
@@ -95,7 +96,7 @@ def _most_frequent_first(vocabulary: Vocabulary) -> Vocabulary:
     return Vocabulary(vocabulary.trie, new_column[vocabulary.column_of_node], vocabulary.document_frequencies[order])
 
 
-@dataclass(frozen=True)
+@frozen
 class TrialFeatures:
     shard: Shard
     validation: Shard | None

@@ -6,9 +6,10 @@ import contextlib
 import math
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from tfidf_cli.errors import DataError, SettingError, TargetError
+from tfidf_cli.frozen import frozen
 from tfidf_cli.models.decisions.cutoffs import label_goals
 from tfidf_cli.models.decisions.fitting import fit_decision
 from tfidf_cli.models.decisions.held_out_scores import HeldOutScores
@@ -31,7 +32,7 @@ CLASS_METRICS = ("precision", "recall", "f1")  # named with a label, as in recal
 METRICS = (*ANSWER_METRICS, *CLASS_METRICS, *PROBABILITY_METRICS)
 
 
-@dataclass(frozen=True)
+@frozen
 class Trial:
     recipe: Recipe  # with just this trial's C
     config: Config

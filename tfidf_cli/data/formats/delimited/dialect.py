@@ -5,13 +5,13 @@ from __future__ import annotations
 import csv
 import io
 from collections import Counter
-from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING
 
 from tfidf_cli.data.columns.header import MAX_TITLE_ROWS
 from tfidf_cli.data.columns.names import count_usual_names
 from tfidf_cli.data.table import MAX_DOCUMENT_BYTES, SAMPLE_ROWS, is_blank
+from tfidf_cli.frozen import frozen
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -20,7 +20,7 @@ DELIMITER_NAMES = {"\t": "tab", ",": "comma", ";": "semicolon", "|": "bar"}
 MIN_REGULAR_SHARE = 0.5  # of rows that must have the same width, in a table without a usual header
 
 
-@dataclass(frozen=True)
+@frozen
 class Dialect:
     delimiter: str
     quoted: bool  # whether " encloses cells, or is ordinary text
@@ -40,7 +40,7 @@ class Dialect:
         )
 
 
-@dataclass(frozen=True)
+@frozen
 class Sample:
     """The first rows of a file, as one dialect splits them."""
 

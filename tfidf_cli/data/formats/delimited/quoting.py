@@ -6,7 +6,7 @@ A wrong decision is silent: under CSV's rules, a stray quote swallows the rows u
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from tfidf_cli.data.formats.delimited.dialect import Dialect, Sample
 from tfidf_cli.data.stream import Stream
 from tfidf_cli.data.table import DOCUMENT_TOO_LONG, MAX_DOCUMENT_BYTES
 from tfidf_cli.errors import DataError
+from tfidf_cli.frozen import frozen
 from tfidf_cli.runtime.array_types import Bytes, Longs
 from tfidf_cli.runtime.kernels.text import LINE_FEED, QUOTE, check_quotes
 
@@ -111,7 +112,7 @@ def _quoted_chunks(blocks: Iterable[bytes], name: str, delimiter: str, complete:
         yield Chunk(unfinished, name, line)
 
 
-@dataclass(frozen=True)
+@frozen
 class TabbedLines:
     """What the lines of a tab-separated chunk look like if quotes are ordinary text."""
 

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from tfidf_cli.data.columns.names import count_usual_names
 from tfidf_cli.data.formats.delimited.dialect import DELIMITER_NAMES, Dialect, Sample
 from tfidf_cli.data.formats.delimited.quoting import choose_quoting
 from tfidf_cli.data.stream import Stream, decode_utf8
 from tfidf_cli.data.table import DOCUMENT_TOO_LONG, MAX_DOCUMENT_BYTES, is_blank
 from tfidf_cli.errors import DataError
+from tfidf_cli.frozen import frozen
 from tfidf_cli.phrases import quoted_list
 from tfidf_cli.settings.schema import DataSettings
 
 NO_DELIMITER = "\x1f"  # no text holds it, so a file of one column keeps its unquoted commas
 
 
-@dataclass(frozen=True)
+@frozen
 class Sniffer:
     stream: Stream
     settings: DataSettings

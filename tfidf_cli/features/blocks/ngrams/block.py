@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +15,7 @@ from tfidf_cli.features.blocks.ngrams.selecting import select_vocabulary
 from tfidf_cli.features.blocks.ngrams.tokens import Tokens, TokenSummary, tokenize
 from tfidf_cli.features.blocks.ngrams.vocabulary import Vocabulary
 from tfidf_cli.features.blocks.protocol import BlockExplanation, PreparedCorpus
+from tfidf_cli.frozen import frozen
 from tfidf_cli.runtime.array_types import Doubles, Floats, Longs, Mask
 from tfidf_cli.runtime.arrays.matrix import SparseMatrix
 from tfidf_cli.runtime.arrays.ragged import all_in_range
@@ -22,7 +23,7 @@ from tfidf_cli.runtime.arrays.strings import Strings
 from tfidf_cli.settings.blocks import NgramSettings
 
 
-@dataclass(frozen=True)
+@frozen
 class NgramBlock:
     settings: NgramSettings
     vocabulary: Vocabulary

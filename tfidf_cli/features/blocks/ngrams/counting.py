@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Generic
 
@@ -13,6 +12,7 @@ import numpy as np
 from tfidf_cli.features.blocks.ngrams.tokens import Tokens, TokenSummary
 from tfidf_cli.features.blocks.ngrams.trie import Trie
 from tfidf_cli.features.blocks.protocol import PreparedCorpus
+from tfidf_cli.frozen import frozen
 from tfidf_cli.runtime.array_types import Array, Ints, Longs, Selection
 from tfidf_cli.runtime.arrays.index import HashIndex, Keys
 from tfidf_cli.runtime.arrays.lists import IntLists
@@ -27,7 +27,7 @@ DISTINCT_NGRAM_SHARE = 0.6  # about this share of a batch's n-grams are distinct
 Corpus = PreparedCorpus[Tokens, TokenSummary]
 
 
-@dataclass(frozen=True)
+@frozen
 class Counts(Generic[Keys]):
     """The keys are tokens, or for longer n-grams packed pairs (see `Trie`)."""
 
@@ -53,7 +53,7 @@ class Counts(Generic[Keys]):
         return self[self.keys.sort_order() if isinstance(self.keys, Strings) else np.argsort(self.keys)]
 
 
-@dataclass(frozen=True)
+@frozen
 class Bucket(Generic[Keys]):
     frequent: Counts[Keys]  # the keys that reach min_df
     distinct_keys: int  # including those that do not

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 
 import numpy as np
 
 from tfidf_cli.features.blocks.ngrams.characters import CHARACTER_KINDS, Rule
 from tfidf_cli.features.blocks.ngrams.normalizing import SKLEARN_PATTERNS, normalize
 from tfidf_cli.features.blocks.ngrams.stemming import stem
+from tfidf_cli.frozen import frozen
 from tfidf_cli.runtime.array_types import Longs
 from tfidf_cli.runtime.arrays.index import HashIndex
 from tfidf_cli.runtime.arrays.lists import IntLists
@@ -19,7 +19,7 @@ from tfidf_cli.runtime.kernels.text import find_tokens
 from tfidf_cli.settings.blocks import NgramSettings
 
 
-@dataclass(frozen=True)
+@frozen
 class Tokens:
     """A document is a list of units, and a unit is a list of tokens. N-grams do not cross units.
 
@@ -41,7 +41,7 @@ class Tokens:
         return np.diff(tokens_so_far[self.documents.offsets])
 
 
-@dataclass(frozen=True)
+@frozen
 class TokenSummary:
     distinct_tokens: int
     tokens: int

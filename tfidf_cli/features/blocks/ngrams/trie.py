@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 
 import numpy as np
 
 from tfidf_cli.features.blocks.ngrams.tokens import Tokens
+from tfidf_cli.frozen import frozen
 from tfidf_cli.runtime.array_types import Array, Ints, Longs, Mask
 from tfidf_cli.runtime.arrays.index import HashIndex
 from tfidf_cli.runtime.arrays.lists import IntLists
@@ -18,7 +18,7 @@ from tfidf_cli.runtime.arrays.strings import Strings
 from tfidf_cli.runtime.kernels.counting import ngram_keys
 
 
-@dataclass(frozen=True)
+@frozen
 class Trie:
     """Level n holds the n-grams, and a node's id is its position there. An array over all nodes goes level by level."""
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +10,7 @@ from tfidf_cli.artifacts.reader import Artifact, require
 from tfidf_cli.artifacts.writer import in_smallest_type
 from tfidf_cli.features.blocks.ngrams.tokens import Tokens
 from tfidf_cli.features.blocks.ngrams.trie import Trie
+from tfidf_cli.frozen import frozen
 from tfidf_cli.runtime.array_types import Array, Ints, Longs, Mask
 from tfidf_cli.runtime.arrays.lists import IntLists
 from tfidf_cli.runtime.arrays.matrix import SparseMatrix
@@ -26,7 +26,7 @@ from tfidf_cli.runtime.arrays.strings import Strings
 from tfidf_cli.runtime.kernels.counting import count_rows
 
 
-@dataclass(frozen=True)
+@frozen
 class Vocabulary:
     trie: Trie
     column_of_node: Ints  # -1 for a node that is only a part of longer terms
