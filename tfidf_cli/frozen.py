@@ -14,7 +14,7 @@ def frozen(cls: type[T]) -> type[T]:
     compiles only `__init__`. Classes that users hold, or that are compared by value, use the standard decorator.
     """
     cls.__doc__ = cls.__doc__ or cls.__name__  # or else `dataclass` works one out from the signature
-    cls.__repr__ = _repr  # type: ignore[method-assign,assignment]
+    cls.__repr__ = _repr  # type: ignore[method-assign]
     return dataclass(eq=False, repr=False)(cls)
 
 

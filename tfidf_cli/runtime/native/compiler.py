@@ -51,9 +51,7 @@ def compile_modules(names: Sequence[str]) -> bytes:
         register_jitable(**OPTIONS)(function)
     # Kernels use no negative indices, and testing each index for one keeps loops from being vectorised.
     slicing.fix_index = lambda builder, index, size: index
-    # Only numba's LLVM IR is used, so it need neither optimise that nor make machine code for this process.
-    codegen.JITCodeLibrary._optimize_final_module = lambda library: None
-    codegen.JITCodeLibrary._finalize_specific = lambda library: None
+    _skip_numbas_code_generation()
 
     module, *others = map(_compile_kernel, kernels)
     for other in others:
@@ -61,6 +59,13 @@ def compile_modules(names: Sequence[str]) -> bytes:
     code = _optimised_object_code(module)
     check_kernels(LinkedKernels([code]), kernels)
     return code
+
+
+def _skip_numbas_code_generation() -> None:
+    """Only numba's LLVM IR is used, so it need neither optimise that nor make machine code for this process."""
+    for step in ("_optimize_functions", "_optimize_final_module", "_finalize_specific"):
+        setattr(codegen.JITCodeLibrary, step, lambda *arguments: None)
+    codegen.JITCPUCodegen.set_env = lambda *arguments: None
 
 
 def _compile_kernel(function: Kernel) -> llvm.ModuleRef:
