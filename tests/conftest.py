@@ -61,3 +61,13 @@ def small_batches(monkeypatch):
     monkeypatch.setattr("tfidf_cli.features.blocks.ngrams.counting.KEYS_PER_BUCKET", 5000)
     monkeypatch.setattr("tfidf_cli.features.features_file.ROWS_PER_BATCH", 300)
     monkeypatch.setattr("tfidf_cli.models.sharding.ENTRIES_PER_SHARD", 15_000)
+
+
+@pytest.fixture
+def save(tmp_path):
+    def write(content, name="data.csv"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return tmp_path / name
+
+    return write

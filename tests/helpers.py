@@ -1,6 +1,8 @@
 """Data and small functions that many tests share. Fixtures are in conftest.py."""
 
 import csv
+import io
+import json
 import os
 import subprocess
 import sys
@@ -10,6 +12,10 @@ import numpy as np
 import pytest
 
 import tfidf_cli
+from tfidf_cli.data.request import ReadRequest
+from tfidf_cli.runtime.workers import Workers
+from tfidf_cli.settings.config import Config
+from tfidf_cli.workflows.inputs import read_all
 
 ROOT = Path(__file__).parent.parent
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -17,6 +23,19 @@ NEWS = Path(tfidf_cli.__file__).parent / "demo"
 TRAIN, TEST = NEWS / "train.csv", NEWS / "test.csv"
 DATA_SECTION = f"data:\n  train: {TRAIN}\n  test: {TEST}\n"
 COMMAND = [sys.executable, "-m", "tfidf_cli"]
+
+TICKETS = [
+    ("the invoice lists a fee twice", "billing"),
+    ("my parcel went to the wrong door", "shipping"),
+    ("the password link has expired", "login"),
+    ("refund the fee on this invoice", "billing"),
+    ("the courier lost my parcel", "shipping"),
+    ("two factor code never comes", "login"),
+    ("you charged my card again", "billing"),
+    ("the box came late and wet", "shipping"),
+    ("my account is locked", "login"),
+]
+TOPICS = ["billing", "login", "shipping"]
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals, pipes, terminals or shells")
 
@@ -46,6 +65,16 @@ def write_csv(path, texts, labels, **columns):
     return path
 
 
+def as_csv(rows, **dialect):
+    text = io.StringIO()
+    csv.writer(text, **{"lineterminator": "\n", **dialect}).writerows(rows)
+    return text.getvalue()
+
+
+def as_json_lines(records):
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
 def read_csv(path, **dialect):
     with open(path, newline="", encoding="utf-8") as file:
         return list(csv.DictReader(file, **dialect))
@@ -55,3 +84,11 @@ def write_config_file(text, name="config.yaml"):
     Path(name).parent.mkdir(exist_ok=True)
     Path(name).write_text(text)
     return name
+
+
+def read(*sources, **settings):
+    """The text and the labels, joined by +, of each labelled row."""
+    batch = read_all(Workers(), list(map(str, sources)), ReadRequest(Config.of(**settings).data))
+    return list(
+        zip(batch.content.joined().tolist(), ("+".join(sorted(row)) for row in batch.labels.tolist()), strict=True)
+    )

@@ -13,6 +13,10 @@ class DataError(TfidfError, ValueError):
     """The documents cannot be read, or are unsuitable for the job."""
 
 
+class FileError(TfidfError, OSError):
+    """A file or URL cannot be opened or written."""
+
+
 class ArtifactError(TfidfError):
     """A saved vectorizer, features file or model cannot be used."""
 

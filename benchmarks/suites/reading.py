@@ -15,8 +15,9 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from benchmarks.corpora import WORK, rows_of
 from benchmarks.timing import table
 from tfidf_cli.cli.process import configure_process
+from tfidf_cli.data.reading import text_batches
 from tfidf_cli.data.request import ReadRequest
-from tfidf_cli.data.sources import text_batches
+from tfidf_cli.data.sources.arguments import find_sources
 from tfidf_cli.interop import estimators
 
 
@@ -30,7 +31,9 @@ def best_time(function, *arguments, runs=7):
 
 
 def count_rows(path):
-    return sum(len(part().content) for part in text_batches(str(path), ReadRequest()))
+    request = ReadRequest()
+    (source,) = find_sources([str(path)], request.settings)
+    return sum(len(part().content) for part in text_batches(source, request))
 
 
 def files_of(source):

@@ -7,8 +7,8 @@ from helpers import DATA_SECTION, TEST, TRAIN, process, write_config_file
 
 import tfidf_cli
 from tfidf_cli.cli.commands import COMMAND_NAMES
-from tfidf_cli.cli.setting_flags import CLASSIFIER, READING, SPLITTING, VECTORIZER
-from tfidf_cli.settings.config import flag_of
+from tfidf_cli.cli.setting_flags import CLASSIFIER, VECTORIZER
+from tfidf_cli.settings.config import READING, TRAINING_COLUMNS, flag_of
 
 
 def examples_in(help):
@@ -31,7 +31,7 @@ def test_every_command_has_examples_and_they_run(tfidf):
 
 def test_flags_are_listed_under_their_headings(tfidf):
     sections = dict(section.split(":\n", 1) for section in tfidf("train", "-h").out.split("\n\n") if ":\n" in section)
-    reading = (*READING, *SPLITTING, "validation")
+    reading = (*READING, *TRAINING_COLUMNS, "validation")
     for heading, names in (("Reading data", reading), ("Vectorizer", VECTORIZER), ("Classifier", CLASSIFIER)):
         assert [line.split()[0] for line in sections[heading].splitlines() if line[2] == "-"] == list(
             map(flag_of, names)

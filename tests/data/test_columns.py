@@ -1,6 +1,7 @@
 from pathlib import Path
 
-from helpers import TRAIN, news, write_csv
+import pytest
+from helpers import TICKETS, TRAIN, as_csv, news, write_csv
 
 
 def test_columns_given_by_position_or_guessed_are_found_again(tfidf):
@@ -27,3 +28,28 @@ def test_a_guessed_label_column_does_not_outrank_a_usual_one_later(tfidf):
     tfidf("train", "train.csv", "-o", "m.npz")
     write_csv("test.csv", texts, labels, desk=["night"] * 240)
     assert tfidf("evaluate", "test.csv", "--model", "m.npz", "--json").json["accuracy"] > 0.95
+
+
+@pytest.mark.parametrize(
+    ("trained_on", "tested_on", "status"),
+    [
+        (["title", "description"], ["title"], 2),
+        (["title", "description"], ["body"], 2),
+        (["description"], ["title"], 2),
+        (["story"], ["remark"], 2),
+        (["title", "description"], ["text"], 0),
+        (["description"], ["body"], 0),
+    ],
+)
+def test_a_test_file_that_lacks_a_text_column_is_refused(tfidf, save, trained_on, tested_on, status):
+    for name, columns in (("train.csv", trained_on), ("test.csv", tested_on)):
+        save(as_csv([(*columns, "label"), *((*[text] * len(columns), label) for text, label in TICKETS)]), name)
+    tfidf("train", "train.csv", "-o", "m.npz")
+    assert ("training read" in tfidf("evaluate", "test.csv", "-m", "m.npz", status=status).err) == bool(status)
+
+
+def test_without_a_header_the_number_of_text_columns_must_match(tfidf, save):
+    tfidf("train", save(as_csv((label, text, text) for text, label in TICKETS)), "-o", "m.npz")
+    assert "training read" in tfidf("evaluate", save(as_csv(row[::-1] for row in TICKETS)), "-m", "m.npz", status=2).err
+    unlabelled = save(as_csv((text, text) for text, _ in TICKETS))
+    assert tfidf("predict", unlabelled, "-m", "m.npz").out.split() == [label for _, label in TICKETS]

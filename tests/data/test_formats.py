@@ -1,7 +1,6 @@
 import bz2
 import csv
 import gzip
-import io
 import json
 import lzma
 import os
@@ -13,24 +12,13 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
-from helpers import ROOT, TEST, TRAIN, news, posix_only, process, write_csv
+from helpers import ROOT, TEST, TRAIN, as_csv, news, posix_only, process, read, write_csv
 
 from tfidf_cli.data.request import ReadRequest
 from tfidf_cli.errors import DataError
 from tfidf_cli.runtime.workers import Workers
 from tfidf_cli.settings.config import Config
 from tfidf_cli.workflows.inputs import read_all
-
-
-@pytest.fixture
-def save(tmp_path):
-    def write(content, name="data.csv"):
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return tmp_path / name
-
-    return write
-
 
 TEXTS = ["a good film, truly", "a bad café", 'he said "no" twice', "one more good one"]
 
@@ -42,9 +30,7 @@ ROWS = list(zip(TEXTS, LABELS, strict=True))
 
 
 def table(rows=ROWS, header=("text", "label"), **dialect):
-    text = io.StringIO()
-    csv.writer(text, **{"lineterminator": "\n", **dialect}).writerows([header, *rows] if header else rows)
-    return text.getvalue()
+    return as_csv([header, *rows] if header else rows, **dialect)
 
 
 RECORDS = [{"text": text, "label": label} for text, label in ROWS]
@@ -93,11 +79,6 @@ SAME_ROWS = {
 }
 
 
-def read(*sources, **settings):
-    batch = read_all(Workers(), list(map(str, sources)), ReadRequest(Config.of(**settings).data))
-    return list(zip(batch.content.joined().tolist(), map("+".join, batch.labels.tolist()), strict=True))
-
-
 @pytest.mark.parametrize("name", SAME_ROWS)
 def test_a_file_as_saved_gives_the_clean_rows(save, name):
     assert read(save(SAME_ROWS[name], name)) == ROWS
@@ -143,7 +124,7 @@ def test_a_parquet_file_with_broken_text_is_refused(tfidf):
 def test_a_hub_data_set_with_broken_text_is_refused(tfidf, monkeypatch):
     texts = pa.array([b"fine words"] * 5000 + [b"cut off \xf7"]).view(pa.string())
     broken = datasets.Dataset(pa.table({"text": texts, "label": ["a", "b", "c"] * 1667}))
-    monkeypatch.setattr(datasets, "load_dataset", lambda *names, split: broken)
+    monkeypatch.setattr(datasets, "load_dataset", lambda *names, split, revision: broken)
     assert "Invalid UTF8" in tfidf("train", "hf:owner/name:train", "-o", "m.npz", status=2).err
 
 
@@ -168,9 +149,9 @@ def test_an_accent_is_one_label_however_it_is_encoded(tfidf, save):
 
 def test_numbers_as_labels_keep_their_spelling(save):
     rows = read(
-        save('{"text": "x y", "label": 1}\n{"text": "x y", "label": 1.0}\n{"text": "z", "label": true}', "a.jsonl")
+        save('{"text": "x y", "label": 78.1}\n{"text": "x y", "label": 78.10}\n{"text": "z", "label": true}', "a.jsonl")
     )
-    assert [label for _, label in rows] == ["1", "1.0", "true"]
+    assert [label for _, label in rows] == ["78.1", "78.10", "true"]
 
 
 def labelled_dataset(texts, labels, names):
@@ -315,8 +296,8 @@ def test_an_endless_line_is_refused_under_a_memory_cap(tmp_path):
 def test_notes_say_what_was_chosen_and_left_out(tfidf, save):
     rows = [("", "spam", ""), ("no label here", "", ""), ("some text", "Spam", "spilt"), *((*row, "") for row in ROWS)]
     result = tfidf("train", save(table(rows, ("message", "category", ""))), "-o", "m.npz", "--json")
-    assert (result.json["rows"], result.json["labels"]) == (6, ["Spam", "neg", "pos", "spam"])
-    for note in ("text from 'message'", "1 row with empty text", "1 row with an empty label", "1 row spill", "in case"):
+    assert (result.json["rows"], result.json["labels"]) == (6, ["Spam", "neg", "pos"])
+    for note in ("text from 'message'", "1 row with empty text", "1 row with an empty label", "1 row spill", "merged"):
         assert note in result.err
 
 

@@ -1,13 +1,16 @@
 import pickle
 
+import numpy as np
+import pytest
 import scipy.sparse
 from helpers import TEST, TRAIN, news
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils.estimator_checks import check_estimator
 
 import tfidf_cli
-from tfidf_cli.interop.estimators import LinearClassifier, TfidfVectorizer
+from tfidf_cli.interop.estimators import LinearClassifier, TfidfVectorizer, expected_failed_checks
 
 
 def test_estimators_work_in_a_grid_search():
@@ -27,3 +30,20 @@ def test_features_feed_a_decision_tree(tfidf):
     assert tree.predict(features.matrix).tolist() == labels
     unseen = news(TEST)[0]
     assert pipeline.predict(unseen).tolist() == tree.predict(features.vectorizer.transform(unseen)).tolist()
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
+@pytest.mark.parametrize("classifier", ["logistic", "svm", "nb"])
+def test_scikit_learns_own_checks(classifier):
+    estimator = LinearClassifier(classifier=classifier)
+    expected = expected_failed_checks(estimator)
+    results = check_estimator(estimator, expected_failed_checks=expected)
+    assert {result["check_name"] for result in results if result["status"] == "xfail"} == set(expected)
+
+
+def test_a_weight_acts_like_repeating_the_row_within_the_solvers_tolerance():
+    texts, labels = news()
+    rows, repeats = TfidfVectorizer().fit_transform(texts), np.arange(len(texts)) % 3
+    weighted = LinearClassifier().fit(rows, labels, sample_weight=repeats)
+    repeated = LinearClassifier().fit(rows[np.repeat(np.arange(len(texts)), repeats)], np.repeat(labels, repeats))
+    assert np.abs(weighted.predict_proba(rows) - repeated.predict_proba(rows)).max() < 0.005

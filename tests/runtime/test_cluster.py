@@ -1,9 +1,13 @@
 import json
 import logging
+import os
 import socket
+import socketserver
 import subprocess
 import sys
-from contextlib import contextmanager
+import threading
+import time
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import distributed
@@ -14,6 +18,7 @@ from scipy.special import log_softmax
 
 import tfidf_cli
 from tfidf_cli import notes
+from tfidf_cli.runtime.workers import start_workers
 
 DASK = [sys.executable, "-m", "dask"]
 
@@ -148,3 +153,39 @@ def test_held_out_scores_are_those_of_one_machine(tfidf, address, monkeypatch, f
         for place in ([], ["--scheduler", address])
     )
     assert cluster == pytest.approx(local, abs=0.02)
+
+
+@contextmanager
+def slow_relay(address, bytes_per_second):
+    """A loopback address that passes everything on to this one, and is slow to pass back the answers."""
+
+    def copy(source, target, is_slow):
+        with suppress(OSError):
+            while data := source.recv(1 << 16):
+                target.sendall(data)
+                time.sleep(len(data) / bytes_per_second * is_slow)
+            target.shutdown(socket.SHUT_RDWR)
+
+    class Relay(socketserver.BaseRequestHandler):
+        def handle(self):
+            with socket.create_connection(("127.0.0.1", int(address.rpartition(":")[2]))) as scheduler:
+                threading.Thread(target=copy, args=(self.request, scheduler, False), daemon=True).start()
+                copy(scheduler, self.request, True)
+
+    server = socketserver.ThreadingTCPServer(("127.0.0.1", 0), Relay)
+    server.daemon_threads = True
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    with server:
+        yield f"tcp://127.0.0.1:{server.server_address[1]}"
+        server.shutdown()
+
+
+def test_a_result_that_downloads_slowly_arrives(address, monkeypatch):
+    monkeypatch.setattr("tfidf_cli.runtime.cluster.POLL_SECONDS", 0.1)
+    with slow_relay(address, 2_000_000) as slow_address, start_workers(scheduler=slow_address) as workers:
+        assert list(map(len, workers.map(os.urandom, [3_000_000]))) == [3_000_000]
+
+
+def test_a_task_that_raises_a_timeout_is_not_waited_for_again(address):
+    with start_workers(scheduler=address) as workers, pytest.raises(TimeoutError, match="from the task"):
+        list(workers.map(exec, ["raise TimeoutError('from the task')"]))

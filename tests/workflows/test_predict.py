@@ -2,6 +2,7 @@ import os
 import subprocess
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from helpers import COMMAND, news, posix_only, process, read_csv, write_csv
 
@@ -90,3 +91,27 @@ def test_multi_label_answers_are_lists(tfidf):
         "Sports|news\n",
     )
     assert "precision_at_1" in tfidf("evaluate", "t.csv", "--model", "m.npz").out
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", "id,text\n1,oil prices\n,\n3,cup final\n"),
+        ("a.csv", "id,text\n1,oil prices\nid,text\n3,cup final\n"),
+        ("a.txt", "__label__a oil prices\n\n__label__b cup final\n"),
+        ("a.xlsx", None),
+    ],
+)
+def test_an_empty_row_gets_an_answer(tfidf, model, name, content):
+    if content:
+        Path(name).write_text(content)
+    else:
+        pd.DataFrame({"id": [1, None, 3], "text": ["oil prices", None, "cup final"]}).to_excel(name, index=False)
+    assert tfidf("predict", name, "-m", model).out.splitlines()[::2] == ["Business", "Sports"]
+
+
+def test_a_short_first_row_is_not_taken_for_a_title(tfidf, model):
+    Path("a.csv").write_text(
+        "oil prices\nhi,there\n" + "".join(f"a longer text about the cup final,k{n % 2}\n" for n in range(9))
+    )
+    assert "row 1 is shorter" in tfidf("predict", "a.csv", "-m", model, status=2).err

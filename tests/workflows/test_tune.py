@@ -2,7 +2,7 @@ import random
 from pathlib import Path
 
 import pytest
-from helpers import TEST, TRAIN, topics, write_csv
+from helpers import TEST, TRAIN, news, topics, write_csv
 
 import tfidf_cli
 
@@ -73,3 +73,10 @@ def test_the_score_is_that_of_the_model_that_is_saved(tfidf, flags, metric):
         f"--fail-under={metric}={score - 0.06}",
         f"--fail-over={metric}={score + 0.06}",
     )
+
+
+def test_one_huge_text_does_not_shrink_the_search(tfidf):
+    texts, labels = news()
+    write_csv("data.csv", [*texts, "é" * 1_500_001], [*labels, labels[0]])
+    result = tfidf("tune", "data.csv", "-o", "m.npz", "--json").json
+    assert (result["scored_on"], result["rows"]) == ("10 of 10 folds", len(texts) + 1)

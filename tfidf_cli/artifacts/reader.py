@@ -15,10 +15,18 @@ from typing import IO, TypeVar
 import numpy as np
 from numpy.typing import DTypeLike
 
-from tfidf_cli.artifacts.format import COMMAND_THAT_MAKES, FORMAT, FORMAT_VERSION, KINDS, checksum
+from tfidf_cli.artifacts.format import (
+    COMMAND_THAT_MAKES,
+    FORMAT,
+    FORMAT_VERSION,
+    KINDS,
+    ZIP_SIGNATURE,
+    checksum,
+    starts_like_artifact,
+)
 from tfidf_cli.artifacts.migrations import migrate
 from tfidf_cli.errors import ArtifactError, SettingError
-from tfidf_cli.files import StrPath, open_binary
+from tfidf_cli.files import StrPath, open_seekable
 from tfidf_cli.frozen import frozen
 from tfidf_cli.json_form import Json, JsonObject
 from tfidf_cli.runtime.array_types import Array
@@ -26,7 +34,6 @@ from tfidf_cli.runtime.array_types import Array
 T = TypeVar("T")
 
 MAX_HEADER_BYTES = 64_000_000
-ZIP_SIGNATURE = b"PK\x03\x04"
 # What reading a damaged zip, array header or JSON header can raise.
 SIGNS_OF_DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, OSError),
@@ -117,19 +124,13 @@ class Artifact:
 
 def is_artifact(source: str) -> bool:
     """Whether a data argument names an artifact, by its extension or by being a zip that starts with an array."""
-    if source.endswith(".npz"):
-        return True
-    if not os.path.isfile(source):
-        return False
-    with open(source, "rb") as file:
-        start = file.read(80)
-    return start.startswith(ZIP_SIGNATURE) and b".npy" in start
+    return source.endswith(".npz") or (os.path.isfile(source) and starts_like_artifact(source))
 
 
 @contextmanager
 def open_artifact(path: StrPath, *kinds: str) -> Iterator[Artifact]:
     """Open an artifact of one of these kinds. Any sign of damage inside the block becomes an ArtifactError."""
-    with open_binary(path) as stream:
+    with open_seekable(path) as stream:
         try:
             yield _read_header(stream, os.fspath(path), kinds)
         except (FromNewerRelease, SettingError) as error:  # the checksum holds, so a release wrote that setting

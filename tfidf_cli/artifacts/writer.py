@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import shutil
 import tempfile
 import zipfile
@@ -14,8 +13,8 @@ from typing import IO
 import numpy as np
 from numpy.typing import DTypeLike
 
-from tfidf_cli.artifacts.format import FORMAT, FORMAT_VERSION, checksum
-from tfidf_cli.files import StrPath, atomic_write, is_pipe
+from tfidf_cli.artifacts.format import FORMAT, FORMAT_VERSION, check_may_replace, checksum
+from tfidf_cli.files import StrPath, atomic_write, is_pipe, plain_path
 from tfidf_cli.frozen import frozen
 from tfidf_cli.json_form import JsonObject
 from tfidf_cli.runtime.array_types import Array
@@ -57,8 +56,10 @@ def in_smallest_type(integers: Array) -> Array:
 
 
 def save_artifact(path: StrPath, kind: str, contents: Contents) -> None:
+    path = plain_path(path)
+    check_may_replace(path)
     with atomic_write(path) as stream:
-        if is_pipe(os.fspath(path)):  # writing a zip needs to seek
+        if is_pipe(path):  # writing a zip needs to seek
             with tempfile.TemporaryFile() as draft:
                 write_artifact(draft, kind, contents)
                 draft.seek(0)

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import inspect
+import os
+import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import redirect_stdout
 from typing import TYPE_CHECKING, Any
 
 import typer
 
 from tfidf_cli.cli import console
 from tfidf_cli.cli.hints import check_data_arguments
-from tfidf_cli.cli.options import parse_limits, parsed_by
-from tfidf_cli.cli.overwriting import check_outputs
+from tfidf_cli.cli.options import OUTPUT_PARAMETERS, parse_limits, parsed_by
+from tfidf_cli.cli.overwriting import check_outputs, is_standard_output
 from tfidf_cli.cli.setting_flags import config_from_flags, flag_parameter, setting_parameter
 from tfidf_cli.cli.typer_command import TfidfCommand
 from tfidf_cli.frozen import frozen
@@ -22,8 +25,6 @@ from tfidf_cli.settings.config import Config
 
 if TYPE_CHECKING:
     from tfidf_cli.runtime.workers import Workers
-
-MAX_JOBS = 1024
 
 
 @frozen
@@ -87,7 +88,7 @@ def _running_parameters(config: bool, gates: bool, cluster: bool) -> list[inspec
         option = typer.Option(*flags, rich_help_panel="Running", **details)
         return flag_parameter(name, kind, option, default=False if kind is bool else None)
 
-    jobs, size = parsed_by(values.integer(1, MAX_JOBS)), parsed_by(values.byte_size)
+    jobs, size = parsed_by(values.jobs), parsed_by(values.byte_size)
     parameters = [
         flag("as_json", bool, "--json", help="Print the result as JSON."),
         flag("quiet", bool, "-q", "--quiet", help="Leave out notes and progress."),
@@ -112,7 +113,8 @@ def _run(
     fail_over = parse_limits("--fail-over", flags.get("fail_over"))
     config = config_from_flags(flags.get("config"), {name: flags[name] for name in settings})
     check_data_arguments(flags.get("data") or ())
-    check_outputs(flags, [config], may_use_stdout=function.__name__ == "predict")
+    if function.__name__ != "run":  # which first has to read its configs
+        check_outputs(function.__name__, flags, [config])
     from tfidf_cli.runtime.workers import start_workers
 
     with (
@@ -122,10 +124,12 @@ def _run(
         output = function(Context(config, workers, flags["as_json"]), **{name: flags[name] for name in declared})
     if output is None:
         return 0
-    if flags["as_json"]:
-        console.print_json(output.result)
-    else:
-        console.print_summary(output.summary)
+    stdout_is_taken = any(is_standard_output(flags.get(name) or "") for name in OUTPUT_PARAMETERS)
+    with redirect_stdout(sys.stderr if stdout_is_taken and flags.get("output") != os.devnull else sys.stdout):
+        if flags["as_json"]:
+            console.print_json(output.result)
+        else:
+            console.print_summary(output.summary)
     failures = [*output.failures, *_failed_gates(output, fail_under, fail_over)]
     for failure in failures:
         console.print_message(f"failed: {failure}")

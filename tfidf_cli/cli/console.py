@@ -10,7 +10,7 @@ import threading
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import IO, TYPE_CHECKING, cast
+from typing import IO, TYPE_CHECKING, TextIO, cast
 
 from tfidf_cli import notes
 from tfidf_cli.json_form import to_json
@@ -24,7 +24,16 @@ SECONDS_BEFORE_PROGRESS_BAR = 0.7
 
 
 def print_message(message: str) -> None:
-    print(printable(message, keep="\n"), file=sys.stderr, flush=True)
+    """If stderr cannot be written, the command still does its work."""
+    try:
+        print(printable(message, keep="\n"), file=sys.stderr, flush=True)
+    except OSError:
+        discard(sys.stderr)
+
+
+def discard(stream: TextIO) -> None:
+    """Send all that is written to it nowhere. Python flushes once more at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def print_json(result: object) -> None:
@@ -53,7 +62,7 @@ def standard_output() -> Iterator[IO[bytes]]:
         yield cast(IO[bytes], _TerminalOutput()) if sys.stdout.isatty() else sys.stdout.buffer
         sys.stdout.flush()
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more at exit
+        discard(sys.stdout)
 
 
 class _TerminalOutput:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from tfidf_cli.cli.commands import COMMAND_NAMES
+from tfidf_cli.data.sources.paths import looks_like_sentence
 from tfidf_cli.errors import SettingError
 from tfidf_cli.phrases import quoted_list, suggest
 
@@ -59,11 +60,11 @@ def mistyped_flag(arguments: Sequence[str], flags: Sequence[str]) -> str | None:
 def check_data_arguments(sources: Sequence[str]) -> None:
     """Refuse a sentence or a config where data belongs."""
     for source in sources:
-        if _is_config(source) and os.path.isfile(source):
+        if _is_config(source) and os.path.isfile(source) and not _is_rasa_data(source):
             raise SettingError(
                 f"{source} looks like a config, not data. Pass it as --config {source}, or use `tfidf run {source}`."
             )
-        if _is_sentence(source):
+        if looks_like_sentence(source):
             raise SettingError(
                 f"There is no file {source[:60]!r}. To label this text itself, use "
                 f"`tfidf predict -m MODEL --text {shlex.quote(source) if len(source) <= 60 else 'TEXT'}`."
@@ -74,10 +75,7 @@ def _is_config(path: str) -> bool:
     return path.lower().endswith((".yaml", ".yml"))
 
 
-def _is_sentence(source: str) -> bool:
-    """Whether it is no path, and does not look like a mistyped one."""
-    if os.path.exists(source) or source == "-" or source.startswith("hf:") or "://" in source:
-        return False
-    extension = os.path.splitext(source)[1][1:]
-    looks_like_path = extension.isalnum() or os.path.isdir(os.path.dirname(source))
-    return (" " in source or not source.isascii()) and not looks_like_path
+def _is_rasa_data(path: str) -> bool:
+    """The reader has advice for that."""
+    with open(path, "rb") as file:
+        return any(line.startswith(b"nlu:") for line in file)

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import errno
 import gc
 import io
 import os
-import signal
 import sys
 from collections.abc import Sequence
 
@@ -16,14 +14,14 @@ from tfidf_cli.cli import console
 from tfidf_cli.cli.app import app
 from tfidf_cli.cli.process import configure_process
 from tfidf_cli.errors import TargetError, TfidfError
+from tfidf_cli.files import DISK_FULL
 
-DONE, NOT_MET, BAD_INPUT, FAULT, INTERRUPTED = 0, 1, 2, 70, 130
+DONE, NOT_MET, BAD_INPUT, FAULT, INTERRUPTED, BROKEN_PIPE = 0, 1, 2, 70, 130, 141
 OUT_OF_MEMORY = "Out of memory. Set a lower --memory-limit, or keep fewer terms with --min-df or --max-features."
 
 
 def main() -> None:
     configure_process()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that half-written outputs are removed
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     try:
@@ -32,7 +30,6 @@ def main() -> None:
         sys.excepthook(*sys.exc_info())
         status = FAULT  # not Python's usual 1, which here means a gate that was not met
     if status > NOT_MET:
-        sys.stderr.flush()
         os._exit(status)  # without waiting for threads whose work is no longer wanted
     gc.freeze()  # spares the collector a last pass over everything
     sys.exit(status)
@@ -46,6 +43,10 @@ def run(arguments: Sequence[str]) -> int:
         console.print_message(_usage_message(error))
     except (typer.Abort, KeyboardInterrupt):
         return INTERRUPTED
+    except SystemExit as exit:
+        if isinstance(exit.__context__, BrokenPipeError):  # typer would exit with 1
+            return BROKEN_PIPE
+        raise
     except TfidfError as error:
         console.print_message(f"error: {error}")
         if isinstance(error, TargetError):
@@ -65,7 +66,7 @@ def _usage_message(error: typer.TyperException) -> str:
 
 
 def _os_error_message(error: OSError) -> str:
-    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+    if error.errno in DISK_FULL:
         import tempfile
 
         return (

@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 # A command's parameters with these names are paths, and no output may be one of its inputs.
 INPUT_PARAMETERS = ("data", "model", "models", "vectorizer", "config", "configs", "test")
-OUTPUT_PARAMETERS = ("output", "html", "config_out", "findings")
+OUTPUT_PARAMETERS = ("output", "html", "config_out", "findings", "output_dir")
 
 
 def parsed_by(parse: Callable[[object], T]) -> Callable[[str], T]:

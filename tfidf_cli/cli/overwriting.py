@@ -1,26 +1,100 @@
-"""No output of a command may replace one of its inputs, or another of its outputs."""
+"""Checking a command's outputs before any work: each can be written, and destroys nothing."""
 
+import fnmatch
 import os
-from collections.abc import Mapping, Sequence
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
+from tfidf_cli.artifacts.format import check_may_replace
 from tfidf_cli.cli.options import INPUT_PARAMETERS, OUTPUT_PARAMETERS
+from tfidf_cli.data.sources.paths import DATA_EXTENSIONS, is_glob, path_and_split
 from tfidf_cli.errors import SettingError
+from tfidf_cli.files import check_writable, holds_anything, is_url, plain_path
 from tfidf_cli.settings import values
 from tfidf_cli.settings.config import Config
 
+SAVE_ARTIFACTS = ("fit_vectorizer", "transform", "train", "tune")  # the commands whose -o is an artifact
+WRITE_RECORDS = ("predict", "audit")
 
-def check_outputs(flags: Mapping[str, Any], configs: Sequence[Config], may_use_stdout: bool = False) -> None:
-    inputs = [path for name in INPUT_PARAMETERS for path in values.texts(flags.get(name) or ())]
-    taken = set(map(os.path.realpath, [*inputs, *(path for config in configs for path in config.input_paths)]))
-    for name in OUTPUT_PARAMETERS:
-        path, flag = flags.get(name), "--" + name.replace("_", "-")
-        if not path or path == os.devnull or (path == "-" and may_use_stdout):
+Identity = tuple[int, int] | str  # a file's device and number or, for one that does not exist here, its full name
+
+
+def check_outputs(command: str, flags: Mapping[str, Any], configs: Sequence[Config]) -> None:
+    given = [path for name in INPUT_PARAMETERS for path in values.texts(flags.get(name) or ())]
+    given += [path for config in configs for path in config.input_paths]
+    inputs = [path_and_split(argument.rpartition("::")[2])[0] for argument in given]  # the last part is the outer file
+    taken = set(map(_identity, inputs))
+    if any(os.path.isfile(path) and is_standard_output(path) for path in inputs):
+        raise SettingError("Standard output goes to one of the inputs. Redirect it to another file.")
+    for flag, path in _outputs(flags):
+        if path == os.devnull or (path == "-" and command == "predict"):
             continue
         if path == "-":
             raise SettingError(f"{flag} needs a file name, as stdout carries this command's result.")
-        if os.path.isdir(path):
-            raise SettingError(f"{flag} {path} is a folder. Give the name of a file.")
-        if os.path.realpath(path) in taken:
+        is_artifact = (
+            path.endswith("model.npz") if flag == "--output-dir" else flag == "--output" and command in SAVE_ARTIFACTS
+        )
+        if _identity(path) in taken and (os.path.isfile(path) or not os.path.exists(path)):
             raise SettingError(f"{flag} {path} would overwrite another file of this command. Choose another name.")
-        taken.add(os.path.realpath(path))
+        taken.add(_identity(path))
+        check_writable(path)
+        if not (is_artifact and path.endswith(".npz")):  # which the readers of folders leave out
+            _refuse_if_read_as_data(flag, path, inputs)
+        if is_artifact:
+            check_may_replace(path)
+        elif command not in WRITE_RECORDS and flag != "--output-dir":
+            _refuse_to_replace_data(flag, path)
+
+
+def is_standard_output(path: str) -> bool:
+    with suppress(OSError, ValueError):
+        return os.path.samestat(os.stat(path), os.fstat(sys.stdout.fileno()))
+    return False
+
+
+def _outputs(flags: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    for name in OUTPUT_PARAMETERS:
+        for path in values.texts(flags.get(name) or ()):
+            yield "--" + name.replace("_", "-"), plain_path(path)
+
+
+def _identity(path: str) -> Identity:
+    with suppress(OSError, ValueError):
+        status = os.fstat(sys.stdin.fileno()) if path == "-" else os.stat(path)
+        return status.st_dev, status.st_ino
+    return path if is_url(path) else os.path.realpath(path)
+
+
+def _refuse_if_read_as_data(flag: str, path: str, inputs: Sequence[str]) -> None:
+    for source in inputs:
+        if _is_among(path, source):
+            raise SettingError(f"{flag} {path} is in {source}, where it is read as data. Choose a place outside it.")
+
+
+def _is_among(path: str, source: str) -> bool:
+    """Whether the path is, or would be, one of the files that a folder or a pattern stands for."""
+    if is_glob(source):
+        return fnmatch.fnmatch(*(own if is_url(own) else os.path.realpath(own) for own in (path, source)))
+    if is_url(source):
+        return path.startswith(source.rstrip("/") + "/")
+    if not os.path.isdir(source):
+        return False
+    folders = (source, *(_links_in(source) if os.path.exists(path) else ()))
+    return any(
+        os.path.join(os.path.realpath(path), "").startswith(os.path.join(os.path.realpath(own), "")) for own in folders
+    )
+
+
+def _links_in(folder: str) -> Iterator[str]:
+    for entry in os.scandir(folder):
+        if entry.is_symlink():
+            yield entry.path
+        elif entry.is_dir():
+            yield from _links_in(entry.path)
+
+
+def _refuse_to_replace_data(flag: str, path: str) -> None:
+    if path.lower().endswith((*DATA_EXTENSIONS, ".npz")) and holds_anything(path):
+        raise SettingError(f"{flag} {path} would replace a file of another kind. Choose another name, or delete it.")

@@ -4,6 +4,7 @@ import contextlib
 import ctypes
 import gc
 import os
+import signal
 import sys
 
 # Parameters of glibc's mallopt
@@ -11,6 +12,10 @@ TRIM_THRESHOLD, MMAP_THRESHOLD, ARENA_MAX = -1, -3, -8
 
 
 def configure_process() -> None:
+    _replace_closed_streams()
+    for name in ("SIGTERM", "SIGHUP"):  # like Ctrl-C, so that half-written outputs are removed
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, signal.default_int_handler)
     # The work is split by --jobs, so the libraries' own thread pools and arenas would only cost time and memory.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
@@ -20,3 +25,10 @@ def configure_process() -> None:
         with contextlib.suppress(AttributeError):
             for parameter, value in ((TRIM_THRESHOLD, 128 << 20), (MMAP_THRESHOLD, 32 << 20), (ARENA_MAX, 1)):
                 ctypes.CDLL(None).mallopt(parameter, value)
+
+
+def _replace_closed_streams() -> None:
+    """Otherwise the next file to be opened would take the number of one, and get what is meant for it."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115

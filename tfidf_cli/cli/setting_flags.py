@@ -15,10 +15,7 @@ from tfidf_cli.settings.declaration import Setting
 HEADINGS = {"data": "Reading data", "vectorizer": "Vectorizer", "classifier": "Classifier"}
 BLOCK_HELP = "One block of features, as in 'analyzer: char_wb, ngram_range: [2, 5]'. Repeat to join blocks."
 
-# The names of the settings that commands take together
-SPLITTING = ("group_column", "time_column")
-_OF_A_WHOLE_JOB = ("train", "test", "validation", "holdout", "cv")
-READING = tuple(name for name in SECTION_KEYS["data"] if name not in _OF_A_WHOLE_JOB + SPLITTING)
+# The names of the settings that commands take together, beside those in `config`
 VECTORIZER = tuple(name for name in SECTION_KEYS["vectorizer"] if name == "blocks" or not SETTINGS[name].block_only)
 CLASSIFIER = tuple(SECTION_KEYS["classifier"])
 

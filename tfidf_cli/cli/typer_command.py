@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -32,10 +33,21 @@ class TfidfCommand(TyperCommand):
         if not ctx.resilient_parsing and (slip := mistyped_flag(args, [flag for p in self.params for flag in p.opts])):
             ctx.fail(slip)
         ctx.allow_extra_args = True  # so that they are refused here, with a hint
-        extra = super().parse_args(ctx, with_bare_values(args, {param.name for param in self.params}))
+        args = with_bare_values(args, {param.name for param in self.params})
+        if not ctx.resilient_parsing:
+            self._refuse_repeats(ctx, args)
+        extra = super().parse_args(ctx, args)
         if extra and not ctx.resilient_parsing:
             ctx.fail(unexpected_arguments(extra, takes_text=any("--text" in param.opts for param in self.params)))
         return extra
+
+    def _refuse_repeats(self, ctx: Context, args: list[str]) -> None:
+        """typer would keep only the last value."""
+        *_, given = self.make_parser(ctx).parse_args(list(args))
+        for param, count in Counter(given).items():
+            has_one_value = getattr(param, "is_flag", False) and not param.secondary_opts
+            if count > 1 and not param.multiple and not has_one_value:
+                ctx.fail(f"{param.opts[-1]} was given {count} times, but takes one value. Give it once.")
 
     def collect_usage_pieces(self, ctx: Context) -> list[str]:
         arguments = [param for param in self.params if param.param_type_name == "argument"]

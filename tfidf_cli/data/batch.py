@@ -12,9 +12,10 @@ from typing import Any, Generic, TypeAlias, TypeVar, cast
 import numpy as np
 
 from tfidf_cli.data.batch_notes import BatchNotes, NoteCollector
+from tfidf_cli.data.cells import TypedCells
 from tfidf_cli.data.labels import Labels
 from tfidf_cli.data.origins import Origins
-from tfidf_cli.data.texts import Texts, concatenate_columns
+from tfidf_cli.data.texts import Texts
 from tfidf_cli.errors import DataError
 from tfidf_cli.frozen import frozen
 from tfidf_cli.runtime.array_types import Floats, Selection
@@ -39,7 +40,7 @@ class Batch(Generic[T_co]):
     ids: Strings | None = None
     weights: Floats | None = None
     origins: Origins = field(default_factory=Origins)
-    kept: Mapping[str, Strings] = field(default_factory=dict)  # the columns of --keep
+    kept: Mapping[str, Strings | TypedCells] = field(default_factory=dict)  # the columns of --keep
     notes: BatchNotes = field(default_factory=BatchNotes)
     remembered_columns: DataSettings = field(default_factory=DataSettings)  # see `ColumnChoice`
 
@@ -77,12 +78,15 @@ class Batch(Generic[T_co]):
 
     def labelled_rows(self) -> Batch[T_co]:
         """The rows that can be learnt from or scored."""
-        is_empty = self.true_labels.ids.lengths == 0
-        if self.true_labels.given_as_lists:
-            return self.with_note("{rows} with an empty list of labels, taken to have none.", is_empty.sum())
-        if not is_empty.any():
-            return self
-        return self[~is_empty].with_note("Left out {rows} with an empty label.", is_empty.sum())
+        labelled, is_unlabelled = self, self.true_labels.is_unlabelled
+        if is_unlabelled.any():
+            labelled = self[~is_unlabelled].with_note("Left out {rows} with an empty label.", is_unlabelled.sum())
+        with_none = np.sum(labelled.true_labels.ids.lengths == 0)
+        return labelled.with_note("{rows} with an empty list of labels, taken to have none.", with_none)
+
+    def spelled_like(self, classes: Sequence[str]) -> Batch[T_co]:
+        """See `Labels.spelled_like`."""
+        return replace(self, labels=self.true_labels.spelled_like(classes))
 
 
 LazyBatch: TypeAlias = Callable[[], Batch[T]]  # calling it parses the batch, so that a worker can do that
@@ -113,7 +117,7 @@ def split_into_batches(whole: Batch[Texts]) -> list[LazyBatch[Texts]]:
 
 
 def concatenate(batches: Sequence[Batch[Texts]]) -> Batch[Texts]:
-    """One batch, without the notes. It has labels or ids only if all the batches do."""
+    """One batch, without the notes or kept columns. It has labels or ids only if all the batches do."""
     labels = [batch.labels for batch in batches if batch.labels is not None]
     ids = [batch.ids for batch in batches if batch.ids is not None]
     return Batch(
@@ -122,7 +126,6 @@ def concatenate(batches: Sequence[Batch[Texts]]) -> Batch[Texts]:
         ids=Strings.concatenate(ids) if len(ids) == len(batches) else None,
         weights=np.concatenate([batch.row_weights for batch in batches]),
         origins=Origins.concatenate([batch.origins for batch in batches]),
-        kept=concatenate_columns([batch.kept for batch in batches]),
         remembered_columns=batches[0].remembered_columns,
     )
 

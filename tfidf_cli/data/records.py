@@ -6,20 +6,29 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-Cells = list[Any]  # all of one type: str, float, int or bool, or for JSON also lists
-Records = Mapping[str, Cells]
+from tfidf_cli.data.cells import TypedCells
+from tfidf_cli.errors import DataError
+from tfidf_cli.phrases import quoted_list
+
+Cells = list[Any]  # all of one type: str, float, int or bool, or for JSON and Parquet also lists
+Records = Mapping[str, Cells | TypedCells]
 
 FLOAT_FORMAT = "%.7g"  # all the digits that a float32 has
 
 
-def with_header(batches: Iterable[Records]) -> Iterator[list[Cells]]:
+def with_header(batches: Iterable[Records]) -> Iterator[list[Cells | TypedCells]]:
     """First the header, as columns of one cell, then each batch with the columns of the first."""
     names: list[str] = []
     for batch in batches:
         if not names:
             names = list(batch)
             yield [[name] for name in names]
-        blank = [""] * len(next(iter(batch.values())))
+        if new := [name for name in batch if name not in (*names, "id")]:
+            raise DataError(
+                f"Only some of the inputs have the columns {quoted_list(new)}. Name those to copy with --keep, or "
+                "write JSON Lines."
+            )
+        blank = TypedCells([None] * len(next(iter(batch.values()))))
         yield [batch.get(name, blank) for name in names]
 
 

@@ -6,14 +6,12 @@ import codecs
 import io
 import os
 import select
-import stat
-import sys
 from collections.abc import Iterator
 from typing import IO, cast
 
 from tfidf_cli.data.batch import BATCH_BYTES
+from tfidf_cli.data.sources import File
 from tfidf_cli.errors import DataError
-from tfidf_cli.files import open_binary
 
 SAMPLE_BYTES = 256_000
 MAX_ZERO_SHARE = 0.05  # of the bytes in a text file; UTF-16 has far more
@@ -23,34 +21,26 @@ COMPRESSIONS = {b"\x1f\x8b": "gzip", b"\xfd7zXZ\x00": "xz", b"\x28\xb5\x2f\xfd":
 }
 
 
-def source_name(source: str) -> str:
-    """What messages call a data argument."""
-    return "standard input" if source == "-" else source
-
-
 class Stream:
     """With `line_by_line`, a pipe's bytes are passed on as they arrive instead of in full blocks."""
 
-    def __init__(self, source: str, encoding: str = "utf-8", line_by_line: bool = False) -> None:
-        self.source, self.encoding = source, encoding
-        self.name = source_name(source)
-        # Unbuffered, because Python cannot exit while a thread waits on a buffered stream.
-        self._file: IO[bytes] = io.FileIO(sys.stdin.fileno(), closefd=False) if source == "-" else open_binary(source)
-        self.is_file = source != "-" and ("://" in source or stat.S_ISREG(os.fstat(self._file.fileno()).st_mode))
-        self._passes_on_at_once = line_by_line and not self.is_file and os.name == "posix"
-        if self._passes_on_at_once and isinstance(self._file, io.BufferedReader):
+    def __init__(self, file: File, encoding: str = "utf-8", line_by_line: bool = False) -> None:
+        self.file, self.name, self.encoding = file, file.name, encoding
+        self._file = file.open()
+        self.passes_on_at_once = line_by_line and not file.can_be_reread and os.name == "posix"
+        if self.passes_on_at_once and isinstance(self._file, io.BufferedReader):
             self._file = self._file.detach()  # type: ignore[assignment]
         self._first_block = self._read(SAMPLE_BYTES)
         self.compression = next(
             (name for magic, name in COMPRESSIONS.items() if self._first_block.startswith(magic)), None
         )
         if self.compression:
-            self._file, self._passes_on_at_once = (
+            self._file, self.passes_on_at_once = (
                 _decompressor(_Rewound(self._first_block, self._file), self.compression),
                 False,
             )
             self._first_block = self._read(SAMPLE_BYTES)
-        self.first_bytes = self._first_block[:8]  # before any decoding, for recognising binary formats
+        self.first_bytes = self._first_block  # before any decoding, for recognising binary formats
         self._blocks = self._decoded()
         self._head: bytes | None = None
 
@@ -75,7 +65,7 @@ class Stream:
     @property
     def head_is_all(self) -> bool:
         """Whether the first block is known to be the whole stream."""
-        return not self._passes_on_at_once and len(self._first_block) < SAMPLE_BYTES
+        return not self.passes_on_at_once and len(self._first_block) < SAMPLE_BYTES
 
     def blocks(self) -> Iterator[bytes]:
         yield self.head
@@ -83,9 +73,9 @@ class Stream:
 
     def seekable(self) -> IO[bytes]:
         """The bytes as a file, for formats that are not read from front to back."""
-        if self.is_file and not self.compression:
-            self._file.seek(0)
-            return self._file
+        if self.file.can_be_reread and self.file.member is None and not self.compression:
+            self._file.close()
+            return self.file.open(seekable=True)
         return io.BytesIO(b"".join(self._raw()))
 
     def _raw(self) -> Iterator[bytes]:
@@ -116,7 +106,7 @@ class Stream:
             while size and (part := self._file.read(size)):
                 parts.append(part)
                 size -= len(part)
-                if self._passes_on_at_once and not select.select([self._file], [], [], PIPE_WAIT_SECONDS)[0]:
+                if self.passes_on_at_once and not select.select([self._file], [], [], PIPE_WAIT_SECONDS)[0]:
                     break
         except Exception as error:  # each decompressor has errors of its own
             raise DataError(

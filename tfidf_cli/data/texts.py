@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 from tfidf_cli.errors import DataError
 from tfidf_cli.frozen import frozen
@@ -24,29 +24,30 @@ class Texts:
     columns: Mapping[str, Strings]
 
     @classmethod
-    def of(cls, texts: TextsLike, keys: Sequence[str] = (JOINED_TEXT,)) -> Texts:
-        """From Python: an iterable of texts, which serves for every key, or a mapping or data frame of columns."""
-        if hasattr(texts, "columns") or isinstance(texts, Mapping):
-            return cls._from_table(cast(Mapping[str, Iterable[str]], texts), keys)
-        return cls(dict.fromkeys(keys, _strings(texts)))
+    def of(cls, texts: TextsLike, keys: Sequence[str] = (JOINED_TEXT,), joined: Sequence[str] = ()) -> Texts:
+        """From Python: an iterable of texts, which serves for every key, or a table of columns.
 
-    @classmethod
-    def _from_table(cls, table: Mapping[str, Iterable[str]], keys: Sequence[str]) -> Texts:
-        present = list(table)
-        main_column = present[0] if len(present) == 1 else "text"  # joining them all would feed in the labels
-        names = {key: key or main_column for key in keys}
-        if missing := [name for name in names.values() if name not in present]:
+        A table's JOINED_TEXT comes from the columns `joined` if it has any of them, and otherwise from `text`.
+        """
+        if not is_table(texts):
+            return cls(dict.fromkeys(keys, _strings(texts)))
+        table = cast(Any, texts)
+        present = list(getattr(table, "column_names", getattr(table, "columns", table)))
+        if not any(name in present for name in joined):
+            joined = present if len(present) == 1 else ["text"]  # joining them all would feed in the labels
+        names = {key: [key] if key else joined for key in keys}
+        if missing := [name for own in names.values() for name in own if name not in present]:
             raise DataError(
-                f"The texts have no column {quoted_list(missing)}. Pass the one column that holds the text."
+                f"The texts have no column {quoted_list(missing)}. Add it, or pass the one column that holds the text."
             )
-        columns = {key: _strings(table[name]) for key, name in names.items()}
+        columns = {name: _strings(table[name]) for own in names.values() for name in own}
         if len({len(column) for column in columns.values()}) != 1:
             raise DataError("The columns of text must all have the same length.")
-        return cls(columns)
+        return cls({key: Strings.join([columns[name] for name in own], " ") for key, own in names.items()})
 
     @classmethod
     def concatenate(cls, parts: Sequence[Texts]) -> Texts:
-        return cls(concatenate_columns([part.columns for part in parts]))
+        return cls({key: Strings.concatenate([part.columns[key] for part in parts]) for key in parts[0].columns})
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
@@ -65,14 +66,17 @@ class Texts:
         return sum(others, first)
 
 
-def concatenate_columns(parts: Sequence[Mapping[str, Strings]]) -> dict[str, Strings]:
-    return {name: Strings.concatenate([part[name] for part in parts]) for name in parts[0]}
+def is_table(data: object) -> bool:
+    """Whether it is a mapping of columns, a data frame, an Arrow table or a Hugging Face data set."""
+    return isinstance(data, Mapping) or hasattr(type(data), "columns") or hasattr(type(data), "column_names")
 
 
-def _strings(texts: Iterable[str]) -> Strings:
-    if isinstance(texts, str | bytes):
-        raise DataError("Give a list of texts, not a single text.")
+def _strings(texts: Any) -> Strings:
+    if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
+        raise DataError(
+            f"Give a list of texts, not {'a single text' if isinstance(texts, str) else type(texts).__name__}."
+        )
     try:
-        return Strings.of(texts)
+        return Strings.of(texts.to_pylist() if hasattr(texts, "to_pylist") else texts)
     except TypeError:
         raise DataError("Every text must be a str. Write a missing one as ''.") from None

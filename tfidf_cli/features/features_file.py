@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -14,12 +14,13 @@ from tfidf_cli.artifacts.reader import ArrayStream, Artifact, require, require_c
 from tfidf_cli.artifacts.writer import Contents, GrowingArray, save_artifact
 from tfidf_cli.data.batch import Batch
 from tfidf_cli.data.dates import choose_reading, rows_deciding_order
-from tfidf_cli.data.labels import Labels
+from tfidf_cli.data.labels import Labels, LabelType, common_type, read_label_type, typed_labels
 from tfidf_cli.data.origins import Origins, require_same_flags
 from tfidf_cli.errors import DataError, no_rows_error
 from tfidf_cli.features.vectorizer import Vectorizer
 from tfidf_cli.files import StrPath
 from tfidf_cli.frozen import frozen
+from tfidf_cli.json_form import JsonObject
 from tfidf_cli.runtime.array_types import Array, Doubles2D
 from tfidf_cli.runtime.arrays.lists import IntLists
 from tfidf_cli.runtime.arrays.matrix import SparseMatrix
@@ -56,12 +57,16 @@ def save_features(path: StrPath, batches: Iterable[Batch[SparseMatrix]], vectori
     matrix, labels, ids = RaggedWriter(*MATRIX), RaggedWriter(*LABELS), RaggedWriter(*IDS)
     weights, origins = GrowingArray(np.float32), _OriginsWriter()
     label_names: list[str] = []
-    label_lists = False
+    is_unlabelled, label_facts = GrowingArray(bool), {"label_lists": False, "labels_guessed": False}
+    label_types: set[LabelType] = set()
     for batch in batches:
         matrix.append(batch.content.offsets, batch.content.values, batch.content.columns)
         if batch.labels is not None:
             label_names = list(dict.fromkeys(label_names + batch.labels.names))
-            label_lists |= batch.labels.given_as_lists
+            label_facts["label_lists"] |= batch.labels.given_as_lists
+            label_facts["labels_guessed"] |= batch.labels.is_guessed
+            label_types.add(batch.labels.type)
+            is_unlabelled.append(batch.labels.is_unlabelled)
             label_ids = batch.labels.positions_in(label_names)
             labels.append(label_ids.offsets, label_ids.items)
         if batch.ids is not None:
@@ -75,12 +80,20 @@ def save_features(path: StrPath, batches: Iterable[Batch[SparseMatrix]], vectori
     if 0 < labels.rows < matrix.rows:
         raise DataError("Some of the files have labels and some do not. Transform them apart, or give --label-column.")
 
-    header = {"rows": matrix.rows, "entries": matrix.entries, "labels": label_names, "label_lists": label_lists}
+    header = {
+        "rows": matrix.rows,
+        "entries": matrix.entries,
+        "labels": label_names,
+        "label_type": common_type(label_types),
+        **label_facts,
+    }
     for_scipy = {"shape": np.array([matrix.rows, vectorizer.width], np.int64), "format": np.array(b"csr")}
     contents = vectorizer.saved() | Contents(header, matrix.arrays) | Contents(arrays=for_scipy | origins.arrays())
     for rows, arrays in ((labels.rows, labels.arrays), (ids.rows, ids.arrays), (weights.size, {"weights": weights})):
         if rows == matrix.rows:
             contents |= Contents(arrays=arrays)
+    if label_facts["label_lists"]:  # otherwise a row without labels is unlabelled
+        contents |= Contents(arrays={"unlabelled": is_unlabelled})
     save_artifact(path, "features", contents)
     return FeaturesSummary(matrix.rows, matrix.entries, label_names)
 
@@ -119,14 +132,16 @@ def read_features(artifact: Artifact, width: int) -> Iterator[Batch[SparseMatrix
     matrix = RaggedReader(artifact, *MATRIX, summary.rows)
     labels = RaggedReader(artifact, *LABELS, summary.rows) if has_labels(artifact) else None
     ids = RaggedReader(artifact, *IDS, summary.rows) if "id_bytes" in artifact else None
-    weights, groups, times = (_open_column(artifact, name, summary.rows) for name in ("weights", "groups", "times"))
+    weights, groups, times, is_unlabelled = (
+        _open_column(artifact, name, summary.rows) for name in ("weights", "groups", "times", "unlabelled")
+    )
     rows_left = summary.rows
     while rows_left:
         rows = matrix.rows_within(min(rows_left, ROWS_PER_BATCH), ENTRIES_PER_BATCH)
         rows_left -= rows
         batch = Batch(
             _read_matrix(matrix, rows, width),
-            labels=_read_labels(labels, rows, summary.labels, artifact.header["label_lists"]) if labels else None,
+            labels=_read_labels(labels, is_unlabelled, rows, artifact.header) if labels else None,
             ids=_read_ids(ids, rows) if ids else None,
             weights=weights.read(rows, np.float32) if weights else None,
             origins=Origins(
@@ -152,10 +167,17 @@ def _read_matrix(reader: RaggedReader, rows: int, width: int) -> SparseMatrix:
     return SparseMatrix(values, columns, offsets)
 
 
-def _read_labels(reader: RaggedReader, rows: int, names: list[str], given_as_lists: bool) -> Labels:
+def _read_labels(reader: RaggedReader, is_unlabelled: ArrayStream | None, rows: int, header: JsonObject) -> Labels:
     (ids,), offsets = reader.read(rows)
-    require(all_in_range(ids, 0, len(names)), "a label")
-    return Labels(names, IntLists(ids, offsets), bool(given_as_lists))
+    require(all_in_range(ids, 0, len(header["labels"])), "a label")
+    return Labels(
+        header["labels"],
+        IntLists(ids, offsets),
+        given_as_lists=bool(header["label_lists"]),
+        is_missing=is_unlabelled.read(rows, bool) if is_unlabelled else None,
+        is_guessed=bool(header.get("labels_guessed")),
+        type=read_label_type(header),
+    )
 
 
 def _read_ids(reader: RaggedReader, rows: int) -> Strings:
@@ -186,11 +208,14 @@ class Features:
         return self.vectorizer.term_strings().tolist()
 
     @property
-    def labels(self) -> list[str | None] | list[list[str]]:
+    def labels(self) -> list[Any]:
         """Each row's label, or None if it has none. If any row has several, a list for each row."""
-        rows: list[list[str]] = []
+        rows: list[list[Any]] = []
         for batch in self.batches:
-            rows += [[] for _ in range(len(batch))] if batch.labels is None else batch.labels.tolist()
+            if batch.labels is None:
+                rows += [[] for _ in range(len(batch))]
+            else:
+                rows += [typed_labels(names, batch.labels.type) for names in batch.labels.tolist()]
         if any(len(row) > 1 for row in rows):
             return rows
         return [row[0] if row else None for row in rows]

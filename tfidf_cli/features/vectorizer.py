@@ -111,8 +111,12 @@ class Vectorizer:
 
     def map_rows(self, function: Callable[[SparseMatrix], R], texts: TextsLike) -> Iterator[R]:
         """Transform texts from Python a batch at a time, on all cores, and apply the function to each batch."""
-        batches = split_into_batches(Batch(Texts.of(texts, columns_read_by(self.settings))))
+        batches = split_into_batches(Batch(self.read_texts(texts)))
         return Workers().map(lambda lazy: function(self.transform_texts(lazy().content)), batches)
+
+    def read_texts(self, texts: TextsLike) -> Texts:
+        """From a table, it takes the columns that it was fitted on."""
+        return Texts.of(texts, columns_read_by(self.settings), self.remembered_columns.text_column)
 
     def subset(self, kept: Mask) -> Vectorizer:
         """With only these columns. Those of a block that is not `Prunable` must all be among them."""
@@ -125,12 +129,14 @@ class Vectorizer:
         return rows.masked(kept, self.widths_and_norms).renumbered(positions_after_dropping(kept))
 
     def remembering_labels(self, data: DataSettings) -> Vectorizer:
-        """One that also remembers the label separator and a named label column in these settings."""
+        """One that also remembers what these settings say of labels, except for positions of columns."""
         remembered = self.remembered_columns
-        if data.label_column and not data.label_column.isdecimal():
+        if data.label_column and not any(map(str.isdecimal, data.label_column)):
             remembered = replace(remembered, label_column=data.label_column)
         if data.label_separator is not None:
             remembered = replace(remembered, label_separator=data.label_separator)
+        if data.exact_labels is not None:
+            remembered = replace(remembered, exact_labels=data.exact_labels)
         return replace(self, remembered_columns=remembered)
 
     @cached_property

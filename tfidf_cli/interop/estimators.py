@@ -14,8 +14,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, check_non_negative, validate_data
 
 from tfidf_cli.data.batch import Batch
-from tfidf_cli.data.label_checks import check_classes
-from tfidf_cli.data.table import cell_text
+from tfidf_cli.data.cells import cell_text
+from tfidf_cli.data.labels.checks import check_class_count
 from tfidf_cli.data.texts import Texts, TextsLike
 from tfidf_cli.features.fitting import fit_transform
 from tfidf_cli.features.vectorizer import columns_read_by
@@ -103,12 +103,12 @@ class LinearClassifier(ClassifierMixin, _ClassifierBase):
         """Train on one label for each row."""
         settings = self._settings()
         matrix, labels = validate_data(self, X, y, accept_sparse="csr")
+        check_classification_targets(labels)
         if settings.classifier == "nb":
             check_non_negative(matrix, "naive Bayes")
-        check_classification_targets(labels)
         self.classes_, positions = np.unique(labels, return_inverse=True)
         self.label_space_ = LabelSpace(list(map(cell_text, self.classes_.tolist())), multi_label=False)
-        check_classes(self.label_space_.classes, len(labels), multi_label=False)
+        check_class_count(self.label_space_.classes, multi_label=False)
 
         shard = Shard(_as_rows(matrix), IntLists.singletons(positions), _row_weights(sample_weight, labels))
         training = TrainingSet.in_memory(Workers(), shard, self.label_space_, matrix.shape[1])
@@ -162,7 +162,21 @@ class LinearClassifier(ClassifierMixin, _ClassifierBase):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
+        tags.input_tags.positive_only = tags.classifier_tags.poor_score = self.classifier == "nb"
         return tags
+
+
+def expected_failed_checks(classifier: LinearClassifier) -> dict[str, str]:
+    """The checks of scikit-learn's `check_estimator` that it does not pass, each with the reason."""
+    failures = dict.fromkeys(
+        ("check_sample_weight_equivalence_on_dense_data", "check_sample_weight_equivalence_on_sparse_data"),
+        "The check allows a relative difference of 1e-7. The solver works in float32 and stops at a small duality "
+        "gap, and a calibration depends on how the rows fall into folds.",
+    )
+    if classifier.classifier == "nb":
+        with_negative_values = ("check_class_weight_classifiers", "check_decision_proba_consistency")
+        failures |= dict.fromkeys(with_negative_values, "The check passes negative values, which naive Bayes refuses.")
+    return failures
 
 
 def _row_weights(sample_weight: ArrayLike | None, labels: Array) -> Floats:

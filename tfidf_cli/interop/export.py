@@ -53,7 +53,8 @@ def to_sklearn(model: Model) -> Pipeline:
     if scorer.term_weights is not None:
         steps += [("term_weights", _multiplier(scorer.term_weights)), ("normalize", Normalizer())]
     classifier = LogisticRegression(C=model.settings.fixed_C)
-    classifier.classes_, classifier.n_features_in_ = np.array(model.classes, object), model.vectorizer.width
+    classifier.classes_ = np.array(model.classes, object if model.labels.type == "str" else None)
+    classifier.n_features_in_ = model.vectorizer.width
     classifier.coef_ = scorer.weights.T.astype(np.float64) * model.decision.scale
     classifier.intercept_ = scorer.intercepts.astype(np.float64) * model.decision.scale
     return Pipeline([*steps, ("classifier", classifier)])

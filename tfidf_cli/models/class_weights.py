@@ -26,7 +26,7 @@ class ClassBalance:
         sums = list(training.map(partial(_sum_weights, classes=len(training.labels))))
         class_totals, total = np.sum([of_classes for of_classes, _ in sums], axis=0), sum(total for _, total in sums)
         if not total:
-            raise DataError("Every row has the weight 0. Check --weight-column.")
+            raise DataError("Every row has the weight zero. Check --weight-column.")
         return cls(class_totals, total, class_weights(settings, training.labels, class_totals, total))
 
     @property

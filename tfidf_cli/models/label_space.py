@@ -2,24 +2,30 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from tfidf_cli.data.labels import Labels
+from tfidf_cli.data.labels import LabelSummary, LabelType
+from tfidf_cli.data.labels.checks import choose_classes
 from tfidf_cli.errors import SettingError
 from tfidf_cli.phrases import suggest
 from tfidf_cli.runtime.array_types import Floats2D
+from tfidf_cli.settings.schema import DataSettings
 
 
 @dataclass(frozen=True)
 class LabelSpace:
     classes: list[str]
     multi_label: bool
+    type: LabelType = "str"
 
     @classmethod
-    def of(cls, labels: Labels) -> LabelSpace:
-        return cls(sorted(labels.counts()), labels.is_multi_label)
+    def choose(cls, parts: Sequence[LabelSummary], settings: DataSettings) -> LabelSpace:
+        """For training on rows with these labels. See `choose_classes`."""
+        labels = LabelSummary.merge(parts)
+        return cls(choose_classes(labels, settings), labels.multi_label, labels.type)
 
     def __len__(self) -> int:
         return len(self.classes)

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
-from itertools import chain
-from typing import cast
+from typing import Any
 
 import numpy as np
 
 from tfidf_cli.artifacts.reader import Artifact, open_artifact, require, require_count, require_names
 from tfidf_cli.artifacts.writer import Contents, save_artifact
+from tfidf_cli.data.labels import read_label_type, typed_labels
 from tfidf_cli.data.texts import TextsLike
 from tfidf_cli.errors import SettingError
 from tfidf_cli.features.vectorizer import Vectorizer
@@ -28,7 +27,7 @@ from tfidf_cli.settings.config import Config
 from tfidf_cli.settings.declaration import as_dict
 from tfidf_cli.settings.schema import ClassifierSettings
 
-Answers = list[str] | list[list[str]]
+Answers = list[Any]  # labels of the type that training was given or, from a multi-label model, lists of them
 
 
 @frozen
@@ -55,9 +54,9 @@ class Model:
         return f"<tfidf model: {self.settings.classifier}, {sizes}>"
 
     @property
-    def classes(self) -> list[str]:
+    def classes(self) -> list[Any]:
         """The labels that it can give, in the order of the columns of `predict_proba`."""
-        return self.labels.classes
+        return typed_labels(self.labels.classes, self.labels.type)
 
     def predict(self, texts: TextsLike) -> Answers:
         """A label for each text or, from a multi-label model, a list of labels.
@@ -65,7 +64,7 @@ class Model:
         `texts` is a list, or a mapping or data frame of columns.
         """
         batches = self.vectorizer.map_rows(self.predict_rows, texts)
-        return join_answers(predictions.answer_names() for predictions in batches)
+        return [answer for predictions in batches for answer in predictions.answer_names(self.classes)]
 
     def predict_proba(self, texts: TextsLike) -> Floats2D:
         """The probability of each class for each text, shaped (text, class)."""
@@ -95,7 +94,8 @@ class Model:
     def saved(self) -> Contents:
         scorer = self.scorer.saved()
         header = {
-            "classes": self.classes,
+            "classes": self.labels.classes,
+            "label_type": self.labels.type,
             "classifier": as_dict(self.settings),
             "scorer": {"kind": self.scorer.kind, **scorer.header},
             "decision": {"kind": self.decision.kind, **asdict(self.decision)},
@@ -108,8 +108,11 @@ class Model:
         header, vectorizer = artifact.header, Vectorizer.read(artifact)
         decision = load_decision(header["decision"])
         labels = LabelSpace(
-            require_names(header["classes"], "the list of classes"), isinstance(decision, MultiLabelDecision)
+            require_names(header["classes"], "the list of classes"),
+            isinstance(decision, MultiLabelDecision),
+            read_label_type(header),
         )
+        require(len(set(typed_labels(labels.classes, labels.type))) == len(labels), "the list of classes")
         require(len(labels) >= (1 if labels.multi_label else 2), "the number of classes")
         decision.check(labels)
         scorer = load_scorer(artifact.part(header["scorer"]), vectorizer.width, labels)
@@ -126,7 +129,3 @@ class Model:
     def load(cls, path: StrPath) -> Model:
         with open_artifact(path, "model") as artifact:
             return cls.read(artifact)
-
-
-def join_answers(batches: Iterable[Answers]) -> Answers:
-    return cast(Answers, list(chain.from_iterable(batches)))

@@ -8,7 +8,7 @@ from functools import partial
 
 from tfidf_cli.data.batch import Batch
 from tfidf_cli.data.batch_notes import BatchNotes
-from tfidf_cli.data.label_checks import check_classes
+from tfidf_cli.data.labels import LabelSummary
 from tfidf_cli.data.origins import require_same_flags
 from tfidf_cli.frozen import frozen
 from tfidf_cli.models.label_space import LabelSpace
@@ -25,31 +25,25 @@ ENTRIES_PER_SHARD = 10_000_000  # fixed, so that a model depends on neither --jo
 class BatchSummary:
     rows: int
     entries: int
-    labels: LabelSpace
+    labels: LabelSummary
     origin_flags: tuple[str, ...]
     notes: BatchNotes
 
     @classmethod
     def of(cls, batch: Batch[SparseMatrix]) -> BatchSummary:
-        return cls(
-            len(batch), len(batch.content.values), LabelSpace.of(batch.true_labels), batch.origins.flags, batch.notes
-        )
+        return cls(len(batch), len(batch.content.values), batch.true_labels.summary(), batch.origins.flags, batch.notes)
 
 
 def shuffle_into_shards(
     workers: Workers,
     batches: list[Handle[Batch[SparseMatrix]]],
     summaries: Sequence[BatchSummary],
+    labels: LabelSpace,
     width: int,
     seed: int,
 ) -> TrainingSet:
     """A hash of each row picks its shard, which mixes the labels and keeps duplicates together. Empties `batches`."""
-    labels = LabelSpace(
-        classes=sorted({name for summary in summaries for name in summary.labels.classes}),
-        multi_label=any(summary.labels.multi_label for summary in summaries),
-    )
     rows, entries = sum(summary.rows for summary in summaries), sum(summary.entries for summary in summaries)
-    check_classes(labels.classes, rows, labels.multi_label)
     require_same_flags([summary.origin_flags for summary in summaries])
     count = shard_count(entries, workers.replicas)
     split = partial(_split, classes=labels.classes, count=count, seed=seed)
@@ -64,7 +58,7 @@ def shard_count(entries: int, replicas: int) -> int:
 
 
 def _split(batch: Batch[SparseMatrix], classes: Sequence[str], count: int, seed: int) -> list[Shard]:
-    whole = Shard.of(batch, classes)
+    whole = Shard.of(batch.spelled_like(classes), classes)
     if count == 1:
         return [whole]
     shard_of_row = hash_integers(whole.row_hashes(), seed) % count

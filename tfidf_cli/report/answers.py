@@ -7,6 +7,7 @@ from itertools import islice
 import numpy as np
 
 from tfidf_cli.data.batch import Batch
+from tfidf_cli.data.cells import TypedCells
 from tfidf_cli.data.records import FLOAT_FORMAT, Cells, Records
 from tfidf_cli.frozen import frozen
 from tfidf_cli.report.text import one_line
@@ -45,9 +46,12 @@ class AnswerLayout:
             columns |= self._top_columns(predictions)
         columns["no_known_terms"] = predictions.no_known_terms.tolist()
         copied = batch.kept if batch.ids is None else {"id": batch.ids, **batch.kept}
-        return {
-            f"input_{name}" if name in columns else name: cells.tolist() for name, cells in copied.items()
-        } | columns
+        inputs: dict[str, Cells | TypedCells] = {}
+        for name, cells in copied.items():
+            while name in columns or name in inputs:
+                name = f"input_{name}"
+            inputs[name] = cells.tolist() if isinstance(cells, Strings) else cells
+        return {**inputs, **columns}
 
     def _answer_columns(self, predictions: Predictions) -> dict[str, Cells]:
         names, label_sets = predictions.answer_names(), predictions.label_sets

@@ -115,8 +115,8 @@ class Section:
     @cached_property
     def terms(self) -> dict[str, list[str]]:
         if self._explainer is None:
-            return {label: [] for label in self.model.classes}
-        top = self._explainer.top_terms(self.model.classes, TOP_TERMS).classes
+            return {label: [] for label in self.model.labels.classes}
+        top = self._explainer.top_terms(self.model.labels.classes, TOP_TERMS).classes
         return {label: [shown_term(term.term, term.analyzer) for term in terms] for label, terms in top.items()}
 
     @cached_property

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import concurrent.futures
 import itertools
 import logging
 import operator
@@ -97,7 +98,9 @@ class OnCluster(Handle[T]):
 class ClusterWorkers(Workers):
     def __init__(self, client: distributed.Client, jobs: int | None = None) -> None:
         threads = client.nthreads()
-        super().__init__(jobs or sum(threads.values()))
+        super().__init__()
+        self.jobs = jobs or sum(threads.values())  # whatever memory this machine has
+        self._downloads = concurrent.futures.ThreadPoolExecutor(self.jobs + 1)
         self.threads_per_task = 1
         self.replicas = len(threads)
         self._client = client
@@ -202,16 +205,17 @@ class ClusterWorkers(Workers):
         return self._client.submit(function, *arguments, pure=False, **placement)
 
     def _wait_for(self, future: distributed.Future) -> Any:
-        last_had_workers = time.monotonic()
-        while time.monotonic() - last_had_workers < NO_WORKERS_SECONDS:
-            try:
-                return future.result(timeout=POLL_SECONDS)
-            except TimeoutError:
-                if self._client.status == "running" and self._client.nthreads():
-                    last_had_workers = time.monotonic()
-            except (distributed.KilledWorker, distributed.CancelledError) as error:
-                raise ClusterError(f"The cluster gave up on a task ({error}). See its logs.") from None
-        raise ClusterError(f"The cluster has had no workers for {NO_WORKERS_SECONDS} s. See its logs.")
+        """Dask's own timeout would also limit the download, so another thread waits for the result without one."""
+        download, last_had_workers = self._downloads.submit(future.result), time.monotonic()
+        while not concurrent.futures.wait([download], POLL_SECONDS).done:
+            if self._client.status == "running" and self._client.nthreads():
+                last_had_workers = time.monotonic()
+            elif time.monotonic() - last_had_workers > NO_WORKERS_SECONDS:
+                raise ClusterError(f"The cluster has had no workers for {NO_WORKERS_SECONDS} s. See its logs.")
+        try:
+            return download.result()
+        except (distributed.KilledWorker, distributed.CancelledError) as error:
+            raise ClusterError(f"The cluster gave up on a task ({error}). See its logs.") from None
 
 
 def _as_dask_argument(item: object) -> object:

@@ -15,7 +15,7 @@ import numpy as np
 
 from tfidf_cli.runtime.array_types import Bytes
 from tfidf_cli.runtime.handles import Handle, InMemory
-from tfidf_cli.runtime.memory import available_memory
+from tfidf_cli.runtime.limits import available_memory
 
 T = TypeVar("T")
 

@@ -18,12 +18,17 @@ from tfidf_cli.frozen import frozen
 from tfidf_cli.notes import with_progress
 from tfidf_cli.runtime.array_types import Array
 from tfidf_cli.runtime.handles import Gathered, Handle, InMemory, Item, load
+from tfidf_cli.runtime.limits import available_cores, available_memory
 from tfidf_cli.runtime.spill import SpillFile, Store
-from tfidf_cli.runtime.threads import available_cores, map_in_order
+from tfidf_cli.runtime.threads import map_in_order
 
 T = TypeVar("T")
 R = TypeVar("R")
 S = TypeVar("S")
+
+BYTES_PER_THREAD = 60_000_000  # for its batches in flight, as text, tokens and rows
+THREADS_SHARE = 0.5  # of the memory limit
+FEW_THREADS = 8  # too few to be worth asking the system how much memory is free
 
 
 @frozen
@@ -38,7 +43,7 @@ class Workers:
     """Runs functions on items, which may be values or handles. `activity` names the work in a progress bar."""
 
     def __init__(self, jobs: int | None = None, memory_limit: int | None = None) -> None:
-        self.jobs = jobs or available_cores()
+        self.jobs = _threads_that_fit(jobs or available_cores(), memory_limit)
         self.threads_per_task = self.jobs  # that a task may start for work of its own
         self.replicas = 1  # copies of the weights that the solver improves side by side
         self._store = Store(memory_limit)
@@ -139,6 +144,12 @@ def start_workers(
 
     with connect(scheduler) as client:
         yield ClusterWorkers(client, jobs)
+
+
+def _threads_that_fit(wanted: int, memory_limit: int | None) -> int:
+    if not memory_limit and wanted <= FEW_THREADS:
+        return wanted
+    return max(min(wanted, int(THREADS_SHARE * (memory_limit or available_memory()) / BYTES_PER_THREAD)), 1)
 
 
 def _paired_with_none(function: Callable[[T], R], item: T) -> tuple[R, None]:

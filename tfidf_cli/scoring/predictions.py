@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -42,12 +45,13 @@ class Predictions:
         names = list(dict.fromkeys([*self.classes, self.abstain_label]))
         return Labels(names, IntLists.singletons(np.where(self.abstained, names.index(self.abstain_label), self.best)))
 
-    def answer_names(self) -> list[str] | list[list[str]]:
-        """A label for each row or, from a multi-label model, a list of them."""
+    def answer_names(self, classes: Sequence[object] = ()) -> list[Any]:
+        """A label for each row or, from a multi-label model, a list of them. `classes` stand in for the names."""
         answers = self.answers
-        if self.label_sets is not None:
-            return answers.tolist()
-        return np.array(answers.names, object)[answers.ids.items].tolist()
+        names = np.array([*classes, *answers.names[len(classes) :]], object)[answers.ids.items].tolist()
+        if self.label_sets is None:
+            return names
+        return [names[start:end] for start, end in pairwise(answers.ids.offsets.tolist())]
 
     def are_correct(self, truth: Labels) -> Mask:
         """Whether each answer is exactly the true label, or set of labels."""

@@ -32,6 +32,12 @@ SETTINGS = {name: setting for settings in _SETTINGS_OF_SECTION.values() for name
 SECTION_KEYS = {section: list(settings) for section, settings in _SETTINGS_OF_SECTION.items()}
 SECTION_KEYS["vectorizer"].append("blocks")
 
+# The data settings, by the commands that take them
+SPLITTING = ("group_column", "time_column")
+TRAINING_COLUMNS = ("weight_column", *SPLITTING)
+_OF_A_WHOLE_JOB = ("train", "test", "validation", "holdout", "cv")
+READING = tuple(name for name in SECTION_KEYS["data"] if name not in _OF_A_WHOLE_JOB + TRAINING_COLUMNS)
+
 
 @dataclass(frozen=True)
 class Config:
@@ -63,7 +69,13 @@ class Config:
 
     @property
     def data(self) -> DataSettings:
-        return DataSettings(**self.section("data"))
+        data = DataSettings(**self.section("data"))
+        if data.split and (data.test or data.validation):
+            raise SettingError(
+                f"The split {data.split!r} would apply to the test or validation data too. Leave it out, and write "
+                "each split after its path, as in data.json:train and data.json:test."
+            )
+        return data
 
     @property
     def blocks(self) -> tuple[BlockSettings, ...]:

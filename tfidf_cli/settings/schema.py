@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from tfidf_cli.settings import values
 from tfidf_cli.settings.declaration import one_of, setting, switch
 
-INPUT_FORMATS = ("csv", "tsv", "jsonl", "json", "parquet", "arrow", "xlsx", "fasttext", "lines")
-OUTPUT_FORMATS = ("csv", "tsv", "jsonl", "xlsx")
+INPUT_FORMATS = ("csv", "tsv", "jsonl", "json", "parquet", "arrow", "xlsx", "fasttext", "label-first", "lines")
+OUTPUT_FORMATS = ("csv", "tsv", "jsonl", "xlsx", "parquet")
 CLASSIFIERS = ("logistic", "svm", "nb")
 
 
@@ -24,7 +24,9 @@ class DataSettings:
     text_column: tuple[str, ...] = setting(
         (), values.texts, "COLUMN", "Name or 1-based position of the text. Repeat to join columns.", repeats=True
     )
-    label_column: str | None = setting(None, values.text, "COLUMN", "Name or position of the label.")
+    label_column: tuple[str, ...] = setting(
+        (), values.texts, "COLUMN", "Name or position of the label. Repeat for a column for each label.", repeats=True
+    )
     id_column: str | None = setting(None, values.text, "COLUMN", "Name or position of an id to copy to the output.")
     weight_column: str | None = setting(None, values.text, "COLUMN", "Name or position of a training weight.")
     group_column: str | None = setting(
@@ -32,12 +34,18 @@ class DataSettings:
     )
     time_column: str | None = setting(None, values.text, "COLUMN", "Hold out the latest rows by these dates.")
     label_separator: str | None = setting(None, values.text, "TEXT", "Split each label cell into several labels.")
+    exact_labels: bool | None = switch(None, "Keep labels apart that differ only in spelling, as Spam and spam do.")
+    label_from_name: bool | None = switch(None, "Label each row with the name of its file.")
     input_format: str | None = one_of(None, INPUT_FORMATS, f"Override the guess: {', '.join(INPUT_FORMATS)}.", "FORMAT")
     delimiter: str | None = setting(None, values.delimiter, "CHAR", "Override the guessed delimiter ('tab' for a tab).")
     quoting: str | None = one_of(None, ("csv", "none"), 'Whether " encloses cells or is ordinary text.')
     header: bool | None = switch(None, "Override the guess of whether row 1 names the columns.")
     encoding: str = setting("utf-8", values.encoding, "NAME", "Encoding of text files.")
     sheet: str | None = setting(None, values.text, "NAME", "Sheet of a workbook.")
+    split: str | None = setting(None, values.text, "NAME", "The split to read, such as train, where there are several.")
+    exclude: tuple[str, ...] = setting(
+        (), values.texts, "GLOB", "Leave out matching files and subfolders of a folder or archive.", repeats=True
+    )
 
 
 @dataclass(frozen=True)

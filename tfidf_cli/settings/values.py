@@ -13,6 +13,7 @@ from tfidf_cli.phrases import suggest
 T = TypeVar("T")
 
 LONGEST_NGRAM = 16
+MAX_JOBS = 1024
 LARGEST_INTEGER = 2**62
 ENGLISH_STOP_WORDS = Path(__file__).with_name("english_stop_words.txt")  # scikit-learn's list, as a test checks
 SECONDS_IN = {"": 1, "s": 1, "m": 60, "h": 3600}
@@ -63,6 +64,9 @@ def integer(least: int, most: int = LARGEST_INTEGER) -> Callable[[object], int]:
         return int(text(value))
 
     return parse
+
+
+jobs = integer(1, MAX_JOBS)
 
 
 def number(value: object) -> float:

@@ -14,18 +14,18 @@ from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
 from ruamel.yaml.representer import BaseRepresenter
 
 from tfidf_cli.errors import SettingError
-from tfidf_cli.files import StrPath, atomic_write
+from tfidf_cli.files import StrPath, atomic_write, open_binary
 from tfidf_cli.phrases import suggest
 from tfidf_cli.settings.config import SECTION_KEYS, Config, parse_setting
 from tfidf_cli.settings.values import WordsFromFile
 
 MAX_BYTES, MAX_DEPTH, MAX_VALUES = 1_000_000, 20, 100_000
-DATA_EXTENSIONS = (".csv", ".tsv", ".jsonl", ".ndjson", ".parquet", ".arrow", ".xlsx", ".npz", ".gz")
+NOT_CONFIGS = (".csv", ".tsv", ".jsonl", ".ndjson", ".parquet", ".arrow", ".xlsx", ".npz", ".gz")
 TOO_DEEP = f"values are nested more than {MAX_DEPTH} deep."
 
 
 def read_config(path: StrPath) -> Config:
-    with open(path, "rb") as stream:
+    with open_binary(path) as stream:
         content = stream.read(MAX_BYTES + 1)
     _refuse_data(path, content)
     if len(content) > MAX_BYTES:
@@ -49,7 +49,7 @@ def _refuse_data(path: StrPath, content: bytes) -> None:
     is_binary = b"\0" in content and not content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     has_no_key = b":" not in content.lstrip().partition(b"\n")[0]
     may_be_config = name.endswith((".yaml", ".yml")) or content.lstrip().startswith((b"#", b"%", b"---", b"{"))
-    if name.endswith(DATA_EXTENSIONS) or is_binary or (has_no_key and content.strip() and not may_be_config):
+    if name.endswith(NOT_CONFIGS) or is_binary or (has_no_key and content.strip() and not may_be_config):
         raise SettingError(
             f"{path} is not a YAML config. If it is data, use `tfidf train {path} -o model.npz`, "
             "or name it in a config as `data: {train: FILE}`."

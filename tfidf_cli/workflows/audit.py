@@ -86,15 +86,14 @@ def audit(workers: Workers, data: Data, test: Data, config: Config, top: int | N
         raise no_rows_error(labelled=True)
     texts = batch.content.joined()
     comparable = ignoring_case_and_spacing(texts)
-    is_labelled = (batch.true_labels.ids.lengths > 0) | batch.true_labels.given_as_lists
+    is_labelled = ~batch.true_labels.is_unlabelled
     findings = _check_rows(workers, batch, comparable, is_labelled)
     empty, unlabelled, duplicate, near_duplicate, conflicting = (len(finding.rows) for finding in findings)
 
     overlap = None
     if test:
-        test_texts = read_all(
-            workers, test, replace(request, labels="unused", may_hold_out=False), labelled_only=False
-        ).content.joined()
+        test_request = replace(request, settings=replace(config.data, split=None), labels="unused", may_hold_out=False)
+        test_texts = read_all(workers, test, test_request, labelled_only=False).content.joined()
         exact, near = _find_in_training(workers, comparable, test_texts)
         findings += [exact, near]
         share = (len(exact.rows) + len(near.rows)) / len(test_texts)

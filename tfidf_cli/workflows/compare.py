@@ -57,7 +57,9 @@ class Comparison:
 
 def compare(workers: Workers, data: Data, config: Config, named_models: Sequence[tuple[str, Model]]) -> Comparison:
     (baseline_name, baseline_model), *others = named_models
-    if isinstance(data, Sequence) and any(map(is_pipe, data)):  # it can be read only once
+    if isinstance(data, Sequence) and any(
+        isinstance(source, str) and is_pipe(source) for source in data
+    ):  # it can be read only once
         columns = columns_read_by([block for _, model in named_models for block in model.vectorizer.settings])
         remembered = baseline_model.vectorizer.remembered_columns
         data = read_all(workers, data, ReadRequest(config.data, "required", columns, remembered_columns=remembered))
@@ -70,8 +72,8 @@ def compare(workers: Workers, data: Data, config: Config, named_models: Sequence
             raise DataError(f"{name} and {baseline_name} find labels in different rows. Pass --label-column.")
         change = ChangeFromBaseline(
             PairedDifference.of(baseline.is_correct, evaluation.is_correct),
-            vanished_labels=sorted(set(baseline_model.classes) - set(model.classes)),
-            new_labels=sorted(set(model.classes) - set(baseline_model.classes)),
+            vanished_labels=sorted(set(baseline_model.labels.classes) - set(model.labels.classes)),
+            new_labels=sorted(set(model.labels.classes) - set(baseline_model.labels.classes)),
             changed_classes=_changed_classes(
                 baseline_guesses, _of_best_guesses(workers, data, config, model, evaluation.metrics)
             ),

@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 
 from tfidf_cli.data.batch import Batch, LazyBatch, showing_notes
+from tfidf_cli.data.request import keeps_spellings_apart
 from tfidf_cli.data.texts import Texts
 from tfidf_cli.features.vectorizer import Vectorizer
 from tfidf_cli.frozen import frozen
@@ -68,7 +69,7 @@ def evaluate(
     expects_new_rows: bool = True,
 ) -> Evaluation:
     batches = open_test_data(workers, data, config, model.vectorizer)
-    return summarize(predict_labelled(workers, batches, model, with_mistakes), model.labels, expects_new_rows)
+    return summarize(predict_labelled(workers, batches, config, model, with_mistakes), model.labels, expects_new_rows)
 
 
 def open_test_data(
@@ -79,9 +80,11 @@ def open_test_data(
 
 
 def predict_labelled(
-    workers: Workers, batches: Iterable[Item[LazyBatch[TextsOrRows]]], model: Model, with_mistakes: bool
+    workers: Workers, batches: Iterable[Item[LazyBatch[TextsOrRows]]], config: Config, model: Model, with_mistakes: bool
 ) -> Iterator[Batch[TestedRows]]:
-    return workers.map(partial(_test_batch, model=model, with_mistakes=with_mistakes), batches, "Scoring")
+    spellings = [] if keeps_spellings_apart(config.data, model.vectorizer.remembered_columns) else model.labels.classes
+    test = partial(_test_batch, model=model, spellings=spellings, with_mistakes=with_mistakes)
+    return workers.map(test, batches, "Scoring")
 
 
 def summarize(batches: Iterable[Batch[TestedRows]], labels: LabelSpace, expects_new_rows: bool = True) -> Evaluation:
@@ -106,8 +109,13 @@ def summarize(batches: Iterable[Batch[TestedRows]], labels: LabelSpace, expects_
     return Evaluation(metrics, mistakes, packed_is_correct)
 
 
-def _test_batch(lazy: LazyBatch[TextsOrRows], model: Model, with_mistakes: bool) -> Batch[TestedRows]:
-    batch = lazy().labelled_rows()
+def _test_batch(
+    lazy: LazyBatch[TextsOrRows], model: Model, spellings: list[str], with_mistakes: bool
+) -> Batch[TestedRows]:
+    as_written = lazy().labelled_rows()
+    batch = as_written.spelled_like(spellings)
+    if batch.labels is not as_written.labels:
+        batch = batch.with_note("Some labels are spelt differently from the model's, and were matched to those.", 1)
     rows = to_rows(batch, model.vectorizer)
     predicted = predict_batch(rows, model)
     texts = batch.content

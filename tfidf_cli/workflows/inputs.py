@@ -9,8 +9,11 @@ from typing import Any, cast
 from tfidf_cli.artifacts.reader import Artifact, is_artifact, open_artifact
 from tfidf_cli.data.batch import Batch, LazyBatch, as_lazy, concatenate, read_batch, split_into_batches
 from tfidf_cli.data.batch_notes import show_notes
-from tfidf_cli.data.request import LabelUse, ReadRequest
-from tfidf_cli.data.sources import expand_folders, text_batches
+from tfidf_cli.data.labels.spellings import commonest_spellings
+from tfidf_cli.data.reading import text_batches
+from tfidf_cli.data.request import Keep, LabelUse, ReadRequest, keeps_spellings_apart
+from tfidf_cli.data.sources import File, Source
+from tfidf_cli.data.sources.arguments import find_sources
 from tfidf_cli.data.texts import Texts
 from tfidf_cli.errors import ArtifactError, DataError, SettingError, no_rows_error
 from tfidf_cli.features.features_file import has_labels, read_features
@@ -30,7 +33,9 @@ class StoredBatches:
     batches: list[Handle[LazyBatch[Any]]]  # of texts or, for a job with a fitted vectorizer, of its features
 
 
-Data = Sequence[str] | Batch[Texts] | StoredBatches  # data arguments, texts in memory, or texts with the workers
+Data = (
+    Sequence[str | Source] | Batch[Texts] | StoredBatches
+)  # data arguments, texts in memory, or texts with the workers
 TextsOrRows = Texts | SparseMatrix
 
 
@@ -48,7 +53,7 @@ def open_texts(workers: Workers, data: Data, request: ReadRequest) -> Iterable[I
         if request.labels == "required" and data.labels is None:
             raise DataError("The texts have no labels. Give labels= too.")
         return workers.flat_map(split_into_batches, [data])
-    return workers.flat_map(partial(_text_batches, request=request), _files(workers, data))
+    return workers.flat_map(partial(_text_batches, request=request), _sources(workers, data, request))
 
 
 def open_for_vectorizer(
@@ -57,18 +62,20 @@ def open_for_vectorizer(
     settings: DataSettings,
     vectorizer: Vectorizer,
     labels: LabelUse,
-    keep: tuple[str, ...] = (),
-    line_by_line: bool = False,
+    keep: Keep | None = None,
+    answers_each_row: bool = False,
     may_hold_out: bool = False,
 ) -> Iterable[Item[LazyBatch[TextsOrRows]]]:
     """Text for this vectorizer, or features that it made."""
     columns = columns_read_by(vectorizer.settings)
-    request = ReadRequest(settings, labels, columns, keep, vectorizer.remembered_columns, may_hold_out, line_by_line)
+    request = ReadRequest(
+        settings, labels, columns, keep or Keep(), vectorizer.remembered_columns, may_hold_out, answers_each_row
+    )
     if not isinstance(data, Sequence) or keep:
         return open_texts(workers, data, request)
     expected = ExpectedVectorizer(vectorizer.fingerprint, vectorizer.width, vectorizer.source)
     return workers.flat_map(
-        partial(_text_or_feature_batches, request=request, expected=expected), _files(workers, data)
+        partial(_text_or_feature_batches, request=request, expected=expected), _sources(workers, data, request)
     )
 
 
@@ -89,19 +96,26 @@ def read_all(workers: Workers, data: Data, request: ReadRequest, labelled_only: 
     show_notes(batch.notes for batch in batches)
     if not sum(map(len, batches)):
         raise no_rows_error(labelled_only)
-    return concatenate(batches)
+    whole = concatenate(batches)
+    if whole.labels is None or keeps_spellings_apart(request.settings, request.remembered_columns):
+        return whole
+    return whole.spelled_like(commonest_spellings(whole.labels.counts()))
 
 
-def _files(workers: Workers, sources: Sequence[str]) -> list[str]:
-    if not sources:
+def _sources(workers: Workers, arguments: Sequence[str | Source], request: ReadRequest) -> list[Source]:
+    if not arguments:
         raise SettingError("No data was given. Name a file, a folder, hf:OWNER/NAME:SPLIT, or - for standard input.")
-    return expand_folders([workers.locate(source) for source in sources])
+    return find_sources(arguments, request.settings, workers.locate)
 
 
-def _text_batches(source: str, request: ReadRequest) -> Iterator[LazyBatch[Texts]]:
-    if is_artifact(source):
-        with open_artifact(source, "features"):
-            raise DataError(f"{source} holds features, but this needs the text that they were made from.")
+def _artifact_path(source: Source) -> str | None:
+    return source.path if isinstance(source, File) and source.member is None and is_artifact(source.path) else None
+
+
+def _text_batches(source: Source, request: ReadRequest) -> Iterator[LazyBatch[Texts]]:
+    if path := _artifact_path(source):
+        with open_artifact(path, "features"):
+            raise DataError(f"{path} holds features, but this needs the text that they were made from.")
     return text_batches(source, request)
 
 
@@ -115,17 +129,17 @@ class ExpectedVectorizer:
 
 
 def _text_or_feature_batches(
-    source: str, request: ReadRequest, expected: ExpectedVectorizer
+    source: Source, request: ReadRequest, expected: ExpectedVectorizer
 ) -> Iterator[LazyBatch[TextsOrRows]]:
-    if not is_artifact(source):
+    if not (path := _artifact_path(source)):
         yield from text_batches(source, request)
         return
     settings = request.settings
     names_columns = bool(settings.text_column or settings.label_column or settings.weight_column)
-    with open_artifact(source, "features") as artifact:
+    with open_artifact(path, "features") as artifact:
         _check_features(artifact, request, expected)
         for batch in read_features(artifact, expected.width):
-            yield as_lazy(batch.with_note(f"{source} holds features, whose columns `transform` chose.", names_columns))
+            yield as_lazy(batch.with_note(f"{path} holds features, whose columns `transform` chose.", names_columns))
 
 
 def _check_features(artifact: Artifact, request: ReadRequest, expected: ExpectedVectorizer) -> None:

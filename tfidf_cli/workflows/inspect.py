@@ -113,7 +113,7 @@ def describe_model(model: Model) -> ModelDescription:
     return ModelDescription(
         vectorizer,
         training.rows,
-        model.classes,
+        model.labels.classes,
         model.labels.multi_label,
         convergence=Convergence(training.gap, training.passes) if training.passes else None,
         thresholds=decision.stored_thresholds(model.labels),

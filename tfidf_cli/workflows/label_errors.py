@@ -7,7 +7,6 @@ from dataclasses import field, fields
 import numpy as np
 
 from tfidf_cli.data.batch import Batch
-from tfidf_cli.data.label_checks import check_classes
 from tfidf_cli.data.records import Records
 from tfidf_cli.data.texts import Texts
 from tfidf_cli.errors import DataError
@@ -59,9 +58,8 @@ def find_label_errors(
     """Rank these rows by the held-out probability of their own label. Without `top`, only the suspect ones."""
     config = Config(DEFAULT_MODEL.given | config.given)
     batch, settings = whole[rows], config.classifier
-    labels = LabelSpace.of(batch.true_labels)
     try:
-        check_classes(labels.classes, len(rows), labels.multi_label)
+        labels = LabelSpace.choose([batch.true_labels.summary()], config.data)
         vectorizer, matrix = fit_transform(workers, batch.content, config.blocks)
     except DataError as error:
         warn(f"Labels were not checked. {error}")

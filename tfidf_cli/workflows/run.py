@@ -65,7 +65,7 @@ def run(workers: Workers, configs: Sequence[Config], output_dir: str | None, wit
     experiments = [first, *(_compared_with(first, other) for other in others)]
     if output_dir:
         for experiment in experiments:
-            _save(experiment, Path(output_dir, experiment.name))
+            _save(experiment, output_dir)
     return experiments
 
 
@@ -95,7 +95,7 @@ def _run_one(workers: Workers, config: Config, with_mistakes: bool) -> Experimen
         train_data = read_all(workers, data.train, request_for(config, "required"))
         vectorizer, training = load_training_set(workers, train_data, config)
         model = _train(training, vectorizer, config)
-        tested = _cross_validate(workers, train_data, config, model.classes, with_mistakes)
+        tested = _cross_validate(workers, train_data, config, model.labels.classes, with_mistakes)
     else:
         train_data, test_data = _split(workers, config) if data.holdout else (data.train, data.test)
         training, model, tested = _train_and_test(workers, train_data, test_data, config, with_mistakes)
@@ -147,7 +147,7 @@ def _train_and_test(
         transformed = workers.in_background(partial(_transform_test_data, workers, test_data, config, vectorizer))
         model = _train(training, vectorizer, config)
         batches = transformed()
-    return training, model, predict_labelled(workers, batches, model, with_mistakes)
+    return training, model, predict_labelled(workers, batches, config, model, with_mistakes)
 
 
 def _transform_test_data(
@@ -178,12 +178,12 @@ def _cross_validate(
         vectorizer, training = load_training_set(workers, data[split.trains], config)
         model = _train(training, vectorizer, config)
         batches = open_test_data(workers, data[split.is_tested], config, model.vectorizer)
-        for batch in predict_labelled(workers, batches, model, with_mistakes):
+        for batch in predict_labelled(workers, batches, config, model, with_mistakes):
             yield batch.with_content(replace(batch.content, predictions=batch.content.predictions.widened_to(classes)))
 
 
 def _count_correct(shard: Shard, model: Model) -> int:
-    return int(model.predict_rows(shard.rows).are_correct(Labels(model.classes, shard.labels)).sum())
+    return int(model.predict_rows(shard.rows).are_correct(Labels(model.labels.classes, shard.labels)).sum())
 
 
 def _compared_with(first: Experiment, other: Experiment) -> Experiment:
@@ -197,11 +197,18 @@ def _compared_with(first: Experiment, other: Experiment) -> Experiment:
 def _test_rows_key(experiment: Experiment) -> tuple[object, ...]:
     data = experiment.config.data
     way_to_split = data.holdout, data.cv, data.group_column, data.time_column, experiment.config.classifier.seed
-    split = data.test or (data.train, data.text_column, way_to_split)
-    return split, data.label_column, experiment.figures.test_rows
+    split = data.test or (data.train, data.split, data.text_column, way_to_split)
+    return split, data.exclude, data.label_column, experiment.figures.test_rows
 
 
-def _save(experiment: Experiment, folder: Path) -> None:
-    experiment.model.save(folder / "model.npz")
-    with atomic_write(folder / "metrics.json") as stream:
+def saved_paths(output_dir: str, name: str) -> tuple[str, str]:
+    """Where the model and the metrics of the config with this name go."""
+    folder = f"{output_dir.removesuffix('/')}/{name}"  # it may be a URL
+    return f"{folder}/model.npz", f"{folder}/metrics.json"
+
+
+def _save(experiment: Experiment, output_dir: str) -> None:
+    model_path, metrics_path = saved_paths(output_dir, experiment.name)
+    experiment.model.save(model_path)
+    with atomic_write(metrics_path) as stream:
         stream.write(json.dumps(to_json(experiment), indent=2).encode() + b"\n")

@@ -46,6 +46,10 @@ def train(
         from tfidf_cli.selection.held_out_report import held_out_metrics
 
         metrics = held_out_metrics(scores, model.decision, model.labels)
+    if (metrics or settings.C is None) and not settings.class_weight and not settings.has_target:
+        from tfidf_cli.selection.rare_classes import name_rare_classes
+
+        name_rare_classes(training, metrics)
     held_out_by = ("--validation",) if validation_rows else training.origin_flags
     chose_C = settings.C is None and settings.classifier != "nb"
     return Trained(model, describe_model(model), metrics, " and ".join(held_out_by), chose_C, workers.traffic())

@@ -8,7 +8,7 @@ from functools import partial
 from tfidf_cli.artifacts.reader import is_artifact, open_artifact
 from tfidf_cli.data.batch import Batch, LazyBatch
 from tfidf_cli.data.batch_notes import show_notes
-from tfidf_cli.data.label_checks import check_not_unsplit_lists
+from tfidf_cli.data.request import keeps_spellings_apart
 from tfidf_cli.errors import DataError, SettingError
 from tfidf_cli.features.blocks.protocol import PreparedBatch
 from tfidf_cli.features.fitting import fit_blocks, transform_prepared_batch
@@ -37,11 +37,13 @@ def load_validation(
     if not data:
         return None
     lazy = open_for_vectorizer(workers, data, for_validation(config).data, vectorizer, "required")
-    batches, summaries = workers.store_with_summaries(partial(_read_and_summarize, vectorizer=vectorizer), lazy)
+    spellings = [] if keeps_spellings_apart(config.data, vectorizer.remembered_columns) else labels.classes
+    read = partial(_read_and_summarize, vectorizer=vectorizer, spellings=spellings)
+    batches, summaries = workers.store_with_summaries(read, lazy)
     show_notes(summary.notes for summary in summaries)
     if not sum(summary.rows for summary in summaries):
         raise DataError("--validation has no labelled rows. Check the file, or its --label-column.")
-    if unseen := sorted({name for summary in summaries for name in summary.labels.classes} - set(labels.classes)):
+    if unseen := sorted({name for summary in summaries for name in summary.labels.counts} - set(labels.classes)):
         warn(f"Validation labels not seen in training count as errors: {quoted_list(unseen)}.")
     shards = workers.store(partial(validation_shard, labels=labels), consume(batches))
     return workers.store(Shard.concatenate, [Gathered(shards)])[0]
@@ -51,7 +53,8 @@ def load_training_set(
     workers: Workers, data: Data, config: Config, vectorizer: Vectorizer | None = None
 ) -> tuple[Vectorizer, TrainingSet]:
     if vectorizer is None and isinstance(data, Sequence):
-        vectorizer = next((_vectorizer_of_features(source) for source in data if is_artifact(source)), None)
+        artifacts = (source for source in data if isinstance(source, str) and is_artifact(source))
+        vectorizer = next(map(_vectorizer_of_features, artifacts), None)
     if vectorizer is None:
         texts = open_texts(workers, data, request_for(config, "required"))
         vectorizer, prepared = fit_blocks(workers, texts, config.blocks, labelled_only=True)
@@ -66,10 +69,10 @@ def load_training_set(
         batches, summaries = workers.store_with_summaries(read, lazy, "Reading", temporary=True)
         show_notes(summary.notes for summary in summaries)
         vectorizer = vectorizer.remembering_labels(config.data)
-    training = shuffle_into_shards(workers, batches, summaries, vectorizer.width, config.classifier.seed)
-    if vectorizer.remembered_columns.label_separator is None and not training.labels.multi_label:
-        check_not_unsplit_lists(training.labels.classes)
-    return vectorizer, training
+    labels = LabelSpace.choose([summary.labels for summary in summaries], vectorizer.remembered_columns)
+    return vectorizer, shuffle_into_shards(
+        workers, batches, summaries, labels, vectorizer.width, config.classifier.seed
+    )
 
 
 def _vectorizer_of_features(path: str) -> Vectorizer:
@@ -83,9 +86,9 @@ def _transform_and_summarize(batch: PreparedBatch, vectorizer: Vectorizer) -> tu
 
 
 def _read_and_summarize(
-    lazy: LazyBatch[TextsOrRows], vectorizer: Vectorizer
+    lazy: LazyBatch[TextsOrRows], vectorizer: Vectorizer, spellings: Sequence[str] = ()
 ) -> tuple[Batch[SparseMatrix], BatchSummary]:
-    rows = read_rows(lazy, vectorizer, labelled_only=True)
+    rows = read_rows(lazy, vectorizer, labelled_only=True).spelled_like(spellings)
     return rows, BatchSummary.of(rows)
 
 

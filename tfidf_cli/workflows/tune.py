@@ -9,7 +9,6 @@ from functools import partial
 
 from tfidf_cli.data.batch import LazyBatch, as_lazy
 from tfidf_cli.data.batch_notes import BatchNotes, show_notes
-from tfidf_cli.data.label_checks import check_not_unsplit_lists
 from tfidf_cli.data.origins import Origins
 from tfidf_cli.data.request import ReadRequest
 from tfidf_cli.data.texts import Texts
@@ -24,7 +23,7 @@ from tfidf_cli.notes import note
 from tfidf_cli.runtime.handles import Gathered, Handle, Pair
 from tfidf_cli.runtime.workers import Workers
 from tfidf_cli.scoring.metrics import MultiLabelMetrics, SingleLabelMetrics
-from tfidf_cli.selection.tuning.corpus import Corpus, CorpusSummary, gather_corpus
+from tfidf_cli.selection.tuning.corpus import Corpus, CorpusSummary, for_search, gather_corpus
 from tfidf_cli.selection.tuning.recipes import describe_classifier, describe_features
 from tfidf_cli.selection.tuning.search import Search, Trial, choose_metric, trial_metrics
 from tfidf_cli.selection.tuning.trials import TrialRunner
@@ -73,12 +72,14 @@ def tune(
     metric: str | None = None,
     time_budget: float | None = None,
     with_mistakes: bool = False,
+    validation_data: Data | None = None,
 ) -> Tuned:
+    """`validation_data` replaces the config's."""
     started = time.monotonic()
     texts, text_bytes = _read_once(workers, data, request_for(config, "required"))
     validation = None
-    if config.data.validation:
-        validation, _ = _read_once(workers, config.data.validation, request_for(for_validation(config), "required"))
+    if validation_data := validation_data or config.data.validation:
+        validation, _ = _read_once(workers, validation_data, request_for(for_validation(config), "required"))
     corpus, summary = _search_corpus(workers, texts, text_bytes, validation, config)
     metric = choose_metric(metric, summary.labels, config.classifier)
     runner = TrialRunner(workers, corpus, summary, prunes=bool(config.classifier.max_size))
@@ -128,14 +129,18 @@ def _search_corpus(
     workers: Workers, texts: StoredBatches, text_bytes: int, validation: StoredBatches | None, config: Config
 ) -> tuple[Handle[Corpus], CorpusSummary]:
     share = min(MAX_SEARCH_BYTES / max(text_bytes, 1), 1)
-    gather = partial(gather_corpus, sample_share=share, seed=config.classifier.seed, threads=workers.threads_per_task)
+    gather = partial(
+        gather_corpus,
+        settings=config.data,
+        sample_share=share,
+        seed=config.classifier.seed,
+        threads=workers.threads_per_task,
+    )
     batches = Pair(Gathered(texts.batches), Gathered(validation.batches if validation else []))
     (corpus,), (summary,) = workers.store_with_summaries(gather, [batches])
     if share < 1:
         note(f"Searching on a sample of {summary.training_rows:,} rows. The winner is fitted on all of them.")
     check_targets(config.classifier, summary.labels)
-    if config.data.label_separator is None and not summary.labels.multi_label:
-        check_not_unsplit_lists(summary.labels.classes)
     return corpus, summary
 
 
@@ -158,7 +163,7 @@ def _read_once(workers: Workers, data: Data, request: ReadRequest) -> tuple[Stor
 
 def _read_batch(lazy: LazyBatch[Texts]) -> tuple[LazyBatch[Texts], _BatchSize]:
     batch = lazy().labelled_rows()
-    size = _BatchSize(len(batch), int(batch.content.row_bytes().sum()), batch.notes)
+    size = _BatchSize(len(batch), int(for_search(batch).content.row_bytes().sum()), batch.notes)
     return as_lazy(replace(batch, notes=BatchNotes())), size
 
 
@@ -180,6 +185,6 @@ def _evaluate_first_fold(
         target_recall=None,
     )
     model = train(workers, replace(trained_on, origins=Origins()), only_scores).model
-    if model.labels == labels:
+    if model.labels.classes == labels.classes:
         model = replace(model, decision=decision)
     return evaluate(workers, tested, config, model, with_mistakes=True)

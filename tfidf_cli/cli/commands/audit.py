@@ -4,7 +4,8 @@ import typer
 
 from tfidf_cli.cli.command import Context, Output, command
 from tfidf_cli.cli.options import count_option, data_argument, output_option
-from tfidf_cli.cli.setting_flags import READING, VECTORIZER
+from tfidf_cli.cli.setting_flags import VECTORIZER
+from tfidf_cli.settings.config import READING
 
 
 @command(
@@ -21,7 +22,8 @@ def audit(
         list[str] | None, typer.Option(metavar="DATA", help="Also look for rows shared with this test data.")
     ] = None,
     output: Annotated[
-        str | None, output_option("Write the rows most likely mislabelled here (.csv, .tsv, .jsonl or .xlsx).")
+        str | None,
+        output_option("Write the rows most likely mislabelled here (.csv, .tsv, .jsonl, .xlsx or .parquet)."),
     ] = None,
     top: Annotated[int | None, count_option("N", "Rows to write. Default: all the suspect ones.")] = None,
     findings: Annotated[

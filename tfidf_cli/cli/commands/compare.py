@@ -4,8 +4,8 @@ import typer
 
 from tfidf_cli.cli.command import Context, Output, command
 from tfidf_cli.cli.options import AbstainLabel, MinConfidence, data_argument, parse_limits
-from tfidf_cli.cli.setting_flags import READING
 from tfidf_cli.errors import SettingError
+from tfidf_cli.settings.config import READING
 
 
 @command(

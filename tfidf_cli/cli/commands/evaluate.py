@@ -2,7 +2,7 @@ from typing import Annotated
 
 from tfidf_cli.cli.command import Context, Output, command
 from tfidf_cli.cli.options import AbstainLabel, HtmlFile, MinConfidence, ModelFile, data_argument
-from tfidf_cli.cli.setting_flags import READING
+from tfidf_cli.settings.config import READING
 
 
 @command(

@@ -32,7 +32,7 @@ def explain(
 
     loaded = Model.load(model).with_abstention(min_confidence, abstain_label)
     if text is None:
-        terms = Explainer(loaded).top_terms([label] if label else loaded.classes, top)
+        terms = Explainer(loaded).top_terms([label] if label else loaded.labels.classes, top)
         return Output(terms, summaries.top_terms(terms))
     explanation = Explainer(loaded).explain(batch_of_texts([text], loaded).content, label, top)
     return Output(explanation, summaries.explanation(explanation))

@@ -2,8 +2,9 @@ from typing import Annotated
 
 from tfidf_cli.cli.command import Context, Output, command
 from tfidf_cli.cli.options import data_argument, output_option
-from tfidf_cli.cli.setting_flags import READING, VECTORIZER
+from tfidf_cli.cli.setting_flags import VECTORIZER
 from tfidf_cli.phrases import plural
+from tfidf_cli.settings.config import READING
 
 
 @command(

@@ -14,9 +14,9 @@ from tfidf_cli.cli.options import (
     output_option,
     parsed_by,
 )
-from tfidf_cli.cli.setting_flags import READING
 from tfidf_cli.errors import SettingError
 from tfidf_cli.settings import values
+from tfidf_cli.settings.config import READING
 from tfidf_cli.settings.schema import OUTPUT_FORMATS
 
 FORMATS = ("labels", *OUTPUT_FORMATS)
@@ -32,9 +32,10 @@ FORMAT_OPTION = typer.Option(
 @command(
     examples=[
         'tfidf predict -m model.npz --text "Oil prices climb"',
+        "tfidf predict test.csv -m model.npz --keep-all -o scored.parquet",
         "tfidf predict test.csv -m model.npz --keep text --top-k 2 -o predictions.csv",
     ],
-    settings=READING,
+    settings=[name for name in READING if name != "exact_labels"],
     config=True,
     cluster=True,
 )
@@ -53,6 +54,7 @@ def predict(
     keep: Annotated[
         list[str] | None, typer.Option(metavar="COLUMN", help="Copy an input column. Repeat for several.")
     ] = None,
+    keep_all: Annotated[bool, typer.Option("--keep-all", help="Copy every input column, with its type.")] = False,
     top_k: Annotated[int | None, count_option("K", "Also give the K most probable labels.")] = None,
     probability_of: Annotated[
         list[str] | None, typer.Option(metavar="LABEL", help="Add this label's probability.")
@@ -65,6 +67,7 @@ def predict(
 ) -> None:
     """Label new text: one record out for each record in."""
     from tfidf_cli.data.formats import write_records
+    from tfidf_cli.data.request import Keep
     from tfidf_cli.files import atomic_write
     from tfidf_cli.models.model import Model
     from tfidf_cli.report.answers import AnswerLayout
@@ -74,13 +77,13 @@ def predict(
         raise SettingError('Give either --text or data, not both. Put a text of several words in quotes: --text "..."')
     if not data and not text:
         raise SettingError("Give either --text or data: a file, a folder, or - for lines on standard input.")
-    kept, labels = tuple(keep or ()), tuple(probability_of or ())
-    format = _choose_format(format or ("jsonl" if context.as_json else None), output, adds_columns=bool(kept or labels))
+    kept, labels = Keep(tuple(keep or ()), keep_all), tuple(probability_of or ())
+    format = _choose_format(format, context.as_json, output, adds_columns=bool(kept or labels))
     loaded = Model.load(model).with_abstention(min_confidence, abstain_label)
     for label in labels:
         loaded.labels.position_of(label, "--probability-of")
-    separator = loaded.vectorizer.remembered_columns.label_separator or ","
-    layout = AnswerLayout(top_k or 0, labels, separator, nested=format == "jsonl")
+    separator = context.config.data.label_separator or loaded.vectorizer.remembered_columns.label_separator or ","
+    layout = AnswerLayout(top_k or 0, labels, separator, nested=format in ("jsonl", "parquet"))
     source = batch_of_texts(text, loaded, kept) if text else data or ()
     arguments = context.workers, source, context.config, loaded
 
@@ -93,12 +96,14 @@ def predict(
             write_records(stream, predict(*arguments, layout.records, kept), format, verbatim)
 
 
-def _choose_format(requested: str | None, output: str | None, adds_columns: bool) -> str:
+def _choose_format(requested: str | None, as_json: bool, output: str | None, adds_columns: bool) -> str:
     from tfidf_cli.data.formats import output_format
 
-    format = requested or output_format(output or "") or ("csv" if adds_columns else "labels")
+    format = requested or output_format(output or "") or ("jsonl" if as_json else "csv" if adds_columns else "labels")
+    if as_json and format != "jsonl":
+        raise SettingError(f"--json asks for JSON Lines, but the output is to be {format}. Leave out one of the two.")
     if format == "labels" and adds_columns:
         raise SettingError(f"--keep and --probability-of add columns. Choose --format {', '.join(OUTPUT_FORMATS)}.")
-    if format == "xlsx" and (not output or (output == "-" and sys.stdout.isatty())):
-        raise SettingError("A workbook needs a file. Pass -o scored.xlsx.")
+    if format in ("xlsx", "parquet") and (not output or (output == "-" and sys.stdout.isatty())):
+        raise SettingError(f"The format {format} needs a file. Pass -o scored.{format}.")
     return format

@@ -5,7 +5,7 @@ import typer
 from tfidf_cli.cli.command import Context, Output, command
 from tfidf_cli.cli.options import HtmlFile
 from tfidf_cli.cli.overwriting import check_outputs
-from tfidf_cli.cli.setting_flags import SPLITTING
+from tfidf_cli.settings.config import SPLITTING
 
 
 @command(
@@ -28,13 +28,14 @@ def run(
     """Train and test each YAML config, and check its `expect`."""
     from tfidf_cli.report import summaries
     from tfidf_cli.settings.yaml_file import apply_overrides, read_config
-    from tfidf_cli.workflows.run import run
+    from tfidf_cli.workflows.run import run, saved_paths
 
     loaded = [apply_overrides(read_config(path), overrides or ()) for path in configs]
     if context.config.data.holdout or context.config.data.cv:  # either replaces whatever test the file names
         loaded = [config.updated(test=None, holdout=None, cv=None) for config in loaded]
     loaded = [config.updated(**context.config.given) for config in loaded]
-    check_outputs({"html": html}, loaded)
+    saved = [path for config in loaded for path in saved_paths(output_dir, config.name)] if output_dir else []
+    check_outputs("run", {"configs": configs, "html": html, "output_dir": list(dict.fromkeys(saved))}, loaded)
     experiments = run(context.workers, loaded, output_dir, with_mistakes=bool(html))
     if html:
         from tfidf_cli.report.page import Section, write_page

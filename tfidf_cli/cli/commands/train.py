@@ -4,7 +4,8 @@ import typer
 
 from tfidf_cli.cli.command import Context, Output, command
 from tfidf_cli.cli.options import data_argument, output_option
-from tfidf_cli.cli.setting_flags import CLASSIFIER, READING, SPLITTING, VECTORIZER
+from tfidf_cli.cli.setting_flags import CLASSIFIER, VECTORIZER
+from tfidf_cli.settings.config import READING, TRAINING_COLUMNS
 
 
 @command(
@@ -13,7 +14,7 @@ from tfidf_cli.cli.setting_flags import CLASSIFIER, READING, SPLITTING, VECTORIZ
         "tfidf train train.csv --fail-under held_out.accuracy=0.6 -o model.npz",
         "tfidf train train.csv --ngram-range 1 2 --classifier svm -C 0.5 -o svm.npz",
     ],
-    settings=(*READING, *SPLITTING, "validation", *VECTORIZER, *CLASSIFIER),
+    settings=(*READING, *TRAINING_COLUMNS, "validation", *VECTORIZER, *CLASSIFIER),
     config=True,
     gates=True,
     cluster=True,

@@ -4,13 +4,13 @@ import typer
 
 from tfidf_cli.cli.command import Context, Output, command
 from tfidf_cli.cli.options import data_argument, output_option
-from tfidf_cli.cli.setting_flags import READING, SPLITTING
 from tfidf_cli.phrases import plural
+from tfidf_cli.settings.config import READING, TRAINING_COLUMNS
 
 
 @command(
     examples=["tfidf transform train.csv --vectorizer vectorizer.npz -o train.npz"],
-    settings=READING + SPLITTING,
+    settings=READING + TRAINING_COLUMNS,
     config=True,
     gates=True,
     cluster=True,

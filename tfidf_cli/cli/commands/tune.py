@@ -4,8 +4,9 @@ import typer
 
 from tfidf_cli.cli.command import Context, Output, command
 from tfidf_cli.cli.options import HtmlFile, data_argument, output_option, parsed_by
-from tfidf_cli.cli.setting_flags import CLASSIFIER, READING, SPLITTING, VECTORIZER
+from tfidf_cli.cli.setting_flags import CLASSIFIER, VECTORIZER
 from tfidf_cli.settings import values
+from tfidf_cli.settings.config import READING, TRAINING_COLUMNS
 
 METRIC_HELP = "The goal, such as macro_f1 or recall:LABEL. Default: accuracy, micro_f1, or one for the target."
 BUDGET_HELP = "Skip trials that would end after this, as in 30 or 5m. The final fit comes on top."
@@ -16,7 +17,7 @@ BUDGET_HELP = "Skip trials that would end after this, as in 30 or 5m. The final 
         "tfidf tune train.csv -o tuned.npz",
         "tfidf tune train.csv --metric macro_f1 --time-budget 30 -o tuned.npz --config-out best.yaml",
     ],
-    settings=(*READING, *SPLITTING, "validation", *VECTORIZER, *CLASSIFIER),
+    settings=(*READING, *TRAINING_COLUMNS, "validation", *VECTORIZER, *CLASSIFIER),
     config=True,
     gates=True,
     cluster=True,

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from tfidf_cli.data.columns.finder import ColumnFinder
-from tfidf_cli.data.columns.names import LABEL_NAMES, TEXT_NAMES, TITLE_NAMES
+from tfidf_cli.data.columns.guessing import guess_labels, text_by_content, text_by_name
+from tfidf_cli.data.columns.names import TEXT_NAMES, simplified
 from tfidf_cli.data.columns.split_hints import group_hint
+from tfidf_cli.data.labels import LabelType
+from tfidf_cli.data.labels.parsing import LabelRule
 from tfidf_cli.data.request import ReadRequest
 from tfidf_cli.data.table import Table
 from tfidf_cli.data.texts import JOINED_TEXT
 from tfidf_cli.frozen import frozen
+from tfidf_cli.phrases import quoted_list
 from tfidf_cli.settings.schema import DataSettings
 
 
@@ -17,7 +21,10 @@ class ColumnChoice:
     """Positions of columns, from 0."""
 
     texts: dict[str, list[int]]  # for each key of `Texts`, the columns to join
-    label: int | None
+    labels: list[int]  # none if they are absent or unused
+    labels_are_guessed: bool
+    label_rule: LabelRule
+    label_type: LabelType
     id: int | None
     weight: int | None
     group: int | None
@@ -28,58 +35,54 @@ class ColumnChoice:
 
     @property
     def wanted(self) -> list[int]:
+        """The columns whose text is needed."""
         text = [position for positions in self.texts.values() for position in positions]
-        others = [
-            position for position in (self.label, self.id, self.weight, self.group, self.time) if position is not None
-        ]
-        return sorted({*text, *others, *self.kept.values()})
+        others = [position for position in (self.id, self.weight, self.group, self.time) if position is not None]
+        return sorted({*text, *self.labels, *others})
 
 
 def choose_columns(table: Table, request: ReadRequest, source: str) -> ColumnChoice:
     finder, settings = ColumnFinder(table, source), request.settings
     uses_labels = request.labels != "unused"
 
-    own_columns = {
-        name: 0 if _has_one_text(table) else finder.locate(name, "a block's column")
-        for name in request.block_columns
-        if name != JOINED_TEXT
-    }
+    own_columns = _columns_of_blocks(finder, request)
     text = [finder.locate(name, "--text-column") for name in settings.text_column]
-    text = text or finder.locate_remembered(request.remembered_columns.text_column)
-    given_label = None
+    text = text or finder.locate_remembered_text(request.remembered_columns.text_column)
     # One config serves all stages, but new data has no label.
-    if uses_labels or finder.has(settings.label_column or ""):
-        given_label = finder.locate_if_given(settings.label_column, "--label-column")
+    named = [finder.locate(name, "--label-column") for name in settings.label_column if uses_labels or finder.has(name)]
     for_training = {"weight": settings.weight_column, "group": settings.group_column, "time": settings.time_column}
     weight, group, time = (
         finder.locate_if_given(reference, f"--{role}-column") if uses_labels else None
         for role, reference in for_training.items()
     )
     row_id = finder.locate_if_given(settings.id_column, "--id-column")
-    finder.taken = {
-        at for at in (*text, *own_columns.values(), given_label, weight, group, time, row_id) if at is not None
-    }
+    finder.taken = {at for at in (*text, *own_columns.values(), *named, weight, group, time, row_id) if at is not None}
 
     if row_id is None:
-        row_id = finder.take_if_only(finder.free_columns_called(["id"]))
-    text, label = _guess_text_and_label(finder, request, text, given_label)
-    label = label if uses_labels else None
+        row_id = next(iter(finder.take_if_only(finder.free_columns_called(["id"]))), None)
+    known_labels = named or _labels_known_otherwise(finder, request)
+    text, labels = _guess_text_and_labels(finder, request, text, known_labels)
+    labels = labels if uses_labels else []
     texts = {name: [position] for name, position in own_columns.items()}
     if JOINED_TEXT in request.block_columns:
         texts[JOINED_TEXT] = text
-    kept = [finder.locate(name, "--keep") for name in request.keep]
-    notes = [_note(finder, request, text, label)]
+    samples = [[row[position] for row in table.sample] for position in labels]
+    rule = LabelRule.infer(samples, list(map(finder.reference, labels)), request.label_separator, source)
+    notes = [_note(finder, request, text, labels), rule.description and f"{source}: {rule.description}."]
     if request.may_hold_out and group is None and time is None:
-        notes.append(group_hint(finder, used={*text, *own_columns.values(), label, weight}))
+        notes.append(group_hint(finder, used={*text, *own_columns.values(), *labels, weight}))
     return ColumnChoice(
         texts,
-        label,
-        row_id,
-        weight,
-        group,
-        time,
-        kept={table.names[position] or f"column_{position + 1}": position for position in kept},
-        to_remember=_to_remember(finder, settings, text, given_label),
+        labels,
+        labels_are_guessed=not known_labels and not table.has_fixed_columns,
+        label_rule=rule,
+        label_type=table.python_types[labels[0]] if labels and table.python_types else "str",
+        id=None if request.keep.all else row_id,
+        weight=weight,
+        group=group,
+        time=time,
+        kept=_kept_columns(finder, request),
+        to_remember=_to_remember(finder, settings, text, named),
         notes=list(filter(None, notes)),
     )
 
@@ -88,49 +91,89 @@ def _has_one_text(table: Table) -> bool:
     return table.has_fixed_columns or len(table.names) == 1
 
 
-def _guess_text_and_label(
-    finder: ColumnFinder, request: ReadRequest, text: list[int], label: int | None
-) -> tuple[list[int], int | None]:
+def _columns_of_blocks(finder: ColumnFinder, request: ReadRequest) -> dict[str, int]:
+    """Where a row is one text, every block reads that, unless it is just one of the columns that they name."""
+    names = [name for name in request.block_columns if name != JOINED_TEXT]
+    table = finder.table
+    if table.has_fixed_columns or (len(table.names) == 1 and not any(map(finder.has, set(names) - {"text"}))):
+        return dict.fromkeys(names, 0)
+    return {name: finder.locate(name, "a block's column") for name in names}
+
+
+def _labels_known_otherwise(finder: ColumnFinder, request: ReadRequest) -> list[int]:
+    """Those that the format marks, or that were named in training."""
+    position = finder.table.label_position
+    known = finder.locate_remembered(request.remembered_columns.label_column) if position is None else [position]
+    if not finder.taken.isdisjoint(known):
+        return []
+    finder.taken.update(known)
+    return known
+
+
+def _guess_text_and_labels(
+    finder: ColumnFinder, request: ReadRequest, text: list[int], labels: list[int]
+) -> tuple[list[int], list[int]]:
     """Fill in what was not given. Labels are sought even where unused, so that they are not taken for text."""
-    needs_text = JOINED_TEXT in request.block_columns
-    if label is None and (remembered := request.remembered_columns.label_column):
-        label = finder.take_if_only([at for at in finder.locate_remembered([remembered]) if at not in text])
-    if needs_text and not text:
-        text = finder.text_by_name()
-    if label is None:
-        by_name = finder.free_columns_called(["label", "labels"]) or finder.free_columns_called(LABEL_NAMES)
-        label = finder.take_if_only(by_name or finder.labels_by_content(text_is_known=bool(text)))
-    if needs_text and not text:
-        text = finder.text_by_content()
-    if label is None and request.labels == "required":
+    lacks_text = JOINED_TEXT in request.block_columns and not text
+    if lacks_text:
+        text = text_by_name(finder)
+    labels = labels or guess_labels(finder, text_is_known=bool(text) or JOINED_TEXT not in request.block_columns)
+    if lacks_text:
+        text = text or text_by_content(finder)
+        _check_stands_in(finder, text, request.remembered_columns.text_column)
+    if not labels and request.labels == "required":
         raise finder.no_labels_error()
-    if label in text:
+    if set(labels) & set(text):
         raise finder.error("the text and the labels are the same column", "Positions count from 1.")
-    return text, label
+    return text, labels
 
 
-def _to_remember(
-    finder: ColumnFinder, settings: DataSettings, text: list[int], given_label: int | None
-) -> DataSettings:
-    would_be_found_again = all(finder.simple_names[at] in ("", *TEXT_NAMES, *TITLE_NAMES) for at in text)
+def _check_stands_in(finder: ColumnFinder, text: list[int], remembered: tuple[str, ...]) -> None:
+    """Refuse text that was guessed for lack of training's columns, unless it is clearly the same kind of text."""
+    names = [finder.simple_names[position] for position in text]
+    if not remembered or _has_one_text(finder.table) or names == ["text"]:
+        return
+    are_synonyms = all(name in TEXT_NAMES for name in (*names, *map(simplified, remembered)))
+    one_side_has_no_names = not any(names) or all(map(str.isdecimal, remembered))
+    if len(text) < len(remembered) or not (are_synonyms or one_side_has_no_names):
+        raise finder.error(
+            f"training read the text from {quoted_list(remembered)}", "Add what is missing, or pass --text-column."
+        )
+
+
+def _kept_columns(finder: ColumnFinder, request: ReadRequest) -> dict[str, int]:
+    table = finder.table
+    positions = [finder.locate(name, "--keep") for name in request.keep.columns]
+    if request.keep.all:
+        positions = [*(table.own_columns or range(finder.width)), *positions]
+    kept: dict[str, int] = {}
+    for position in dict.fromkeys(positions):
+        number, name = position + table.first_number, table.names[position]
+        kept[f"{name or 'column'}_{number}" if not name or name in kept else name] = position
+    return kept
+
+
+def _to_remember(finder: ColumnFinder, settings: DataSettings, text: list[int], named: list[int]) -> DataSettings:
+    goes_without_saying = len(text) == 1 and finder.simple_names[text[0]] in ("", "text")
     return DataSettings(
-        text_column=tuple(map(finder.reference, text)) if settings.text_column or not would_be_found_again else (),
-        label_column=None if given_label is None else finder.reference(given_label),
+        text_column=tuple(map(finder.reference, text)) if settings.text_column or not goes_without_saying else (),
+        label_column=tuple(map(finder.reference, named)),
         label_separator=settings.label_separator,
+        exact_labels=settings.exact_labels,
     )
 
 
-def _note(finder: ColumnFinder, request: ReadRequest, text: list[int], label: int | None) -> str:
+def _note(finder: ColumnFinder, request: ReadRequest, text: list[int], labels: list[int]) -> str:
     table, source, settings = finder.table, finder.source, request.settings
     if _has_one_text(table) and any(name != JOINED_TEXT for name in request.block_columns):
         return f"{source} has one text for each row, so every block of the vectorizer reads that text."
     if table.has_fixed_columns:
         return f"{source}: {table.description}." if table.description else ""
-    nothing_guessed = (settings.text_column or not text) and (settings.label_column or label is None)
+    nothing_guessed = (settings.text_column or not text) and (settings.label_column or not labels)
     is_obvious = set(finder.simple_names) <= {"text", "label", "id"}
     if not table.is_uncertain and (nothing_guessed or is_obvious):
         return ""
     chosen = f"text from {' + '.join(map(finder.describe, text))}" if text else "text from the blocks' columns"
-    if label is not None:
-        chosen += f", labels from {finder.describe(label)}"
+    if labels:
+        chosen += f", labels from {finder.describe(labels[0]) if len(labels) == 1 else f'{len(labels)} columns'}"
     return f"{source} ({table.description}): {chosen}." if table.description else f"{source}: {chosen}."

@@ -13,13 +13,21 @@ TEXT_NAMES = (
 TITLE_NAMES = ("title", "subject", "headline")
 LABEL_NAMES = (
     *("label", "labels", "category", "categories", "class", "classindex", "target", "intent", "sentiment"),
-    *("topic", "tag", "tags"),
+    *("topic", "tag", "tags", "cats"),
+)
+# Annotation tools and data sets add these. Their values recur, but they are not labels.
+BOOKKEEPING_NAMES = (
+    *("annotator", "annotatorid", "annotationid", "completedby", "createdat", "updatedat", "leadtime", "agreement"),
+    *("split", "fold", "inputhash", "taskhash", "sessionid", "viewid", "timestamp"),
 )
 USUAL_NAMES = frozenset((*TEXT_NAMES, *TITLE_NAMES, *LABEL_NAMES, "id"))
 
 MAX_NAME_CHARACTERS, MAX_NAME_WORDS = 60, 4  # a longer cell is prose
 NOT_WORTH_SIMPLIFYING = 200  # characters
 is_number = re.compile(r"[-+]?\d+([.,]\d+)*").fullmatch
+is_date = re.compile(
+    r"(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d\d?[- ]\w{3,9}[- ]\d{2,4})(,?[ T]\d\d?:[\d:.+ APMZUTC-]+)?"
+).fullmatch
 
 
 def simplified(name: str) -> str:

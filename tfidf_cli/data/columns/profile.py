@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from tfidf_cli.data.columns.names import MAX_NAME_CHARACTERS, is_number
+import re
+
+from tfidf_cli.data.columns.names import MAX_NAME_CHARACTERS, is_date
 from tfidf_cli.data.table import Table
 from tfidf_cli.frozen import frozen
 
 FEW_ROWS = 20  # among so few, labels need not repeat
 MAX_DISTINCT_SHARE = 0.8  # of the cells in a column whose values recur
 LETTER_WITHIN = 12  # characters from the start of a cell of prose
+_is_figure = re.compile(r"\W*\d[\W\d]*([eE][-+]?\d+)?").fullmatch
 
 
 @frozen
@@ -18,7 +21,8 @@ class ColumnProfile:
     distinct: int
     mean_length: float
     is_prose: bool
-    is_numeric: bool
+    is_numeric: bool  # also amounts, and whatever else has no letters
+    holds_dates: bool
 
     @classmethod
     def of(cls, table: Table, position: int) -> ColumnProfile:
@@ -29,7 +33,8 @@ class ColumnProfile:
             distinct=len(set(cells)),
             mean_length=sum(map(len, cells)) / max(len(cells), 1),
             is_prose=sum(map(_may_be_prose, cells)) > len(cells) / 2,
-            is_numeric=all(map(is_number, cells)),
+            is_numeric=all(map(_is_figure, cells)),
+            holds_dates=sum(bool(is_date(cell)) for cell in cells) > len(cells) / 2,
         )
 
     @property

@@ -15,7 +15,6 @@ GROUP_WORDS = (
 )
 MIN_GROUPS = 20  # a column of another name with fewer values is more likely a category
 _is_code = re.compile(r"[^\W\d]*[-_#]?\d+|[0-9a-f-]{8,}|\S+@\S+").fullmatch  # such as C-1041, a UUID or an address
-_is_date = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}").match
 
 
 def group_hint(finder: ColumnFinder, used: set[int | None]) -> str:
@@ -32,7 +31,7 @@ def group_hint(finder: ColumnFinder, used: set[int | None]) -> str:
 def _looks_like_groups(finder: ColumnFinder, position: int) -> bool:
     profile, name = ColumnProfile.of(finder.table, position), finder.simple_names[position]
     cells = [cell for row in finder.table.sample if (cell := row[position].strip())]
-    if not 1 < profile.distinct < profile.filled or is_prose(cells[0]) or _is_date(cells[0]):
+    if not 1 < profile.distinct < profile.filled or is_prose(cells[0]) or profile.holds_dates:
         return False
     if any(word in name for word in GROUP_WORDS):
         return True

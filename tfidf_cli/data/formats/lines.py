@@ -10,17 +10,26 @@ import numpy as np
 from tfidf_cli.data.chunks import Chunk, line_chunks
 from tfidf_cli.data.request import ReadRequest
 from tfidf_cli.data.stream import Stream
-from tfidf_cli.data.table import Column, ParsedChunk, Table
+from tfidf_cli.data.table import EMPTY_ROWS, Column, ParsedChunk, Table
 from tfidf_cli.runtime.arrays.strings import Strings
 from tfidf_cli.runtime.kernels.text import LINE_FEED, RETURN
 
+HOW_TO_LABEL = (
+    "If each line starts with its label, pass --input-format label-first. If the file is named after the label of all "
+    "its lines, pass --label-from-name. For a table, set --delimiter."
+)
+
 
 def read(stream: Stream, request: ReadRequest) -> Table:
-    return Table(["text"], [], (partial(_parse, chunk) for chunk in line_chunks(stream)), has_fixed_columns=True)
+    empty_lines_are_documents = stream.file.label is None
+    parsers = (partial(_parse, chunk, empty_lines_are_documents) for chunk in line_chunks(stream))
+    return Table(["text"], [], parsers, has_fixed_columns=True, how_to_label=HOW_TO_LABEL)
 
 
-def _parse(chunk: Chunk, wanted: Sequence[int]) -> ParsedChunk:
-    return ParsedChunk({0: Column(split_lines(chunk))})
+def _parse(chunk: Chunk, empty_lines_are_documents: bool, wanted: Sequence[int]) -> ParsedChunk:
+    lines = split_lines(chunk)
+    fillers = {} if empty_lines_are_documents else {EMPTY_ROWS: lines.strip().lengths == 0}
+    return ParsedChunk({0: Column(lines)}, fillers=fillers)
 
 
 def split_lines(chunk: Chunk) -> Strings:

@@ -86,6 +86,15 @@ class Strings(StringArrays):
         strip_spaces(StringArrays(self.data, starts, ends))
         return Strings(self.data, starts, ends)
 
+    def truncated(self, limit: int) -> Strings:
+        """Each string cut to at most this many bytes, between two characters."""
+        ends = self.ends.copy()
+        for row in np.flatnonzero(self.lengths > limit):
+            ends[row] = self.starts[row] + limit
+            while self.data[ends[row]] & 0xC0 == 0x80:  # a later byte of a character
+                ends[row] -= 1
+        return Strings(self.data, self.starts, ends)
+
     def to_buffer(self) -> tuple[Bytes, Longs]:
         """The strings laid end to end, and their offsets."""
         return gather(self.data, self.starts, self.ends)

@@ -8,7 +8,6 @@ from dataclasses import replace
 import numpy as np
 
 from tfidf_cli.data.batch import Batch, LazyBatch, concatenate
-from tfidf_cli.data.label_checks import check_classes
 from tfidf_cli.data.origins import Origins
 from tfidf_cli.data.texts import Texts
 from tfidf_cli.errors import DataError
@@ -19,8 +18,10 @@ from tfidf_cli.runtime.workers import Workers
 from tfidf_cli.selection.groups import find_groups_in_text
 from tfidf_cli.selection.splits import Split, hold_out, selection_splits
 from tfidf_cli.selection.validation import require_new_rows
+from tfidf_cli.settings.schema import DataSettings
 
 SMALL_CORPUS = 5_000_000  # bytes of text times padded classes
+MAX_SEARCHED_TEXT_BYTES = 200_000
 FOLDS_IF_SMALL, FOLDS_IF_LARGE = 10, 6
 
 
@@ -43,17 +44,22 @@ class Corpus:
 
 
 def gather_corpus(
-    batches: tuple[Sequence[LazyBatch[Texts]], Sequence[LazyBatch[Texts]]], sample_share: float, seed: int, threads: int
+    batches: tuple[Sequence[LazyBatch[Texts]], Sequence[LazyBatch[Texts]]],
+    settings: DataSettings,
+    sample_share: float,
+    seed: int,
+    threads: int,
 ) -> tuple[Corpus, CorpusSummary]:
     """Join a sample of the training batches, and all the validation batches if there are any."""
     training_batches, validation_batches = batches
-    whole = concatenate([_sample(lazy(), sample_share, seed) for lazy in training_batches])
-    labels, training_rows = LabelSpace.of(whole.true_labels), len(whole)
-    check_classes(labels.classes, training_rows, labels.multi_label)
+    whole = concatenate([_sample(for_search(lazy()), sample_share, seed) for lazy in training_batches])
+    labels, training_rows = LabelSpace.choose([whole.true_labels.summary()], settings), len(whole)
+    spellings = [] if settings.exact_labels else labels.classes
+    whole = whole.spelled_like(spellings)
     text_bytes = int(whole.content.row_bytes().sum())
     splits = []
     if validation_batches:
-        validation = [lazy() for lazy in validation_batches]
+        validation = [for_search(lazy()).spelled_like(spellings) for lazy in validation_batches]
         whole = concatenate([replace(batch, origins=Origins()) for batch in (whole, *validation)])
         groups = find_groups_in_text(Workers(threads), whole)
         is_copy = np.isin(groups[training_rows:], groups[:training_rows])
@@ -69,6 +75,16 @@ def gather_corpus(
             )
     summary = CorpusSummary(labels, len(whole), training_rows, text_bytes, max(len(splits), 1))
     return Corpus(whole, splits, summary), summary
+
+
+def for_search(batch: Batch[Texts]) -> Batch[Texts]:
+    """With very long texts cut, as one of them could cost more than all the other rows and counts no more."""
+    columns = batch.content.columns
+    if all(column.lengths.max(initial=0) <= MAX_SEARCHED_TEXT_BYTES for column in columns.values()):
+        return batch
+    return batch.with_content(
+        Texts({key: own.truncated(MAX_SEARCHED_TEXT_BYTES).compact() for key, own in columns.items()})
+    )
 
 
 def _sample(batch: Batch[Texts], share: float, seed: int) -> Batch[Texts]:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from _csv import Reader
 
 DELIMITER_NAMES = {"\t": "tab", ",": "comma", ";": "semicolon", "|": "bar"}
+MIN_NAMED_ROWS = 3
 MIN_REGULAR_SHARE = 0.5  # of rows that must have the same width, in a table without a usual header
 
 
@@ -57,6 +58,8 @@ class Sample:
         if ends_mid_row and 1 < len(rows) < SAMPLE_ROWS:
             rows.pop()
         filled = [row for row in rows if not is_blank(row)]
+        if _header_lacks_row_names(filled):
+            filled[0].insert(0, "")
         header = _usual_header(filled)
         widths = Counter(len(row) for row in filled[header:])
         if header is None:
@@ -72,6 +75,14 @@ class Sample:
     @property
     def is_table(self) -> bool:
         return self.width > 1 and (self.regular_share > MIN_REGULAR_SHARE or self.has_usual_header)
+
+
+def _header_lacks_row_names(rows: list[list[str]]) -> bool:
+    """R writes a name before each row, and no cell above those."""
+    if len(rows) < MIN_NAMED_ROWS or len(rows[0]) < 2 or any(len(row) != len(rows[0]) + 1 for row in rows[1:]):
+        return False
+    row_names = {row[0] for row in rows[1:]}
+    return len(row_names) == len(rows) - 1 and " " not in "".join(row_names) and any(row[-1] for row in rows[1:])
 
 
 def _usual_header(rows: list[list[str]]) -> int | None:

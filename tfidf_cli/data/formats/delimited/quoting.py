@@ -46,8 +46,8 @@ def choose_quoting(stream: Stream, with_quoting: Sample, without_quoting: Sample
         return with_quoting
     delimiter = with_quoting.dialect.delimiter
     unquoted = replace(without_quoting, dialect=Dialect(delimiter, quoted=False))
-    can_reread = stream.is_file and not stream.head_is_all
-    blocks = Stream(stream.source, stream.encoding).blocks() if can_reread else [stream.head]
+    can_reread = stream.file.can_be_reread and not stream.head_is_all
+    blocks = Stream(stream.file, stream.encoding).blocks() if can_reread else [stream.head]
     sees_everything = can_reread or stream.head_is_all
 
     tabs_alone_give_rows, has_unpaired_quote = delimiter == "\t", False

@@ -7,21 +7,20 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice
 
-import numpy as np
-
 from tfidf_cli.data.batch_notes import BatchNotes
 from tfidf_cli.data.chunks import Chunk
-from tfidf_cli.data.columns.header import MAX_TITLE_ROWS, describe_header, find_header
+from tfidf_cli.data.columns.header import MAX_TITLE_ROWS, Header
 from tfidf_cli.data.columns.names import count_usual_names
 from tfidf_cli.data.formats.delimited.dialect import Dialect, Sample
+from tfidf_cli.data.formats.delimited.odd_rows import filler_rows, first_row_with_shifted_label, spilling_rows
 from tfidf_cli.data.formats.delimited.quoting import row_chunks
 from tfidf_cli.data.formats.delimited.sniffing import Sniffer
+from tfidf_cli.data.formats.lines import HOW_TO_LABEL
 from tfidf_cli.data.request import ReadRequest
 from tfidf_cli.data.stream import Stream
 from tfidf_cli.data.table import ChunkParser, Column, ParsedChunk, Table, is_blank
 from tfidf_cli.errors import DataError
-from tfidf_cli.phrases import plural
-from tfidf_cli.runtime.array_types import Mask
+from tfidf_cli.phrases import plural, quoted_list
 from tfidf_cli.runtime.arrays.strings import Strings
 
 MIN_REGULAR_SHARE_IF_UNNAMED = 0.98  # of the rows of a file whose name does not say that it is a table
@@ -59,23 +58,14 @@ def _look_like_labels(cells: Sequence[str]) -> bool:
 
 
 def _table(stream: Stream, sample: Sample, request: ReadRequest) -> Table:
-    header = find_header(sample.rows, sample.width, request, stream.name)
-    names = [""] * sample.width if header is None else [cell.strip() for cell in sample.rows[header]]
-    first_data_row = 0 if header is None else header + 1
-    rows = [row for row in sample.rows[first_data_row:] if len(row) == len(names) and not is_blank(row)]
-
-    layout = str(sample.dialect) if len(names) > 1 else "one column"
-    description = f"{layout}, {describe_header(None if header is None else names)}"
-    if title_lines := sum(not is_blank(row) for row in sample.rows[: header or 0]):
-        description += f" below {plural(title_lines, 'title line')}"
+    header = Header.find(sample.rows, sample.width, request, stream.name)
+    names = header.names
+    rows = [row for row in sample.rows[header.first_data_row :] if len(row) == len(names) and not is_blank(row)]
+    description = f"{sample.dialect if len(names) > 1 else 'one column'}, {header.description}"
     guessed_unquoted = not sample.dialect.quoted and not request.settings.quoting
-    guessed_header = header is not None and request.settings.header is None and not count_usual_names(names)
-
-    chunks = _after_rows(row_chunks(stream, sample), sample.dialect, first_data_row)
+    chunks = _after_rows(row_chunks(stream, sample), sample.dialect, header.first_data_row)
     parsers: Iterator[ChunkParser] = (partial(_parse, chunk, sample.dialect, names) for chunk in chunks)
-    return Table(
-        names, rows, parsers, description, is_uncertain=bool(title_lines) or guessed_unquoted or guessed_header
-    )
+    return Table(names, rows, parsers, description, header.is_uncertain or guessed_unquoted, how_to_label=HOW_TO_LABEL)
 
 
 def _after_rows(chunks: Iterator[Chunk], dialect: Dialect, rows_to_skip: int) -> Iterator[Chunk]:
@@ -93,11 +83,21 @@ def _after_rows(chunks: Iterator[Chunk], dialect: Dialect, rows_to_skip: int) ->
 def _parse(chunk: Chunk, dialect: Dialect, names: list[str], wanted: Sequence[int]) -> ParsedChunk:
     columns = None if dialect.skip_initial_space else _parse_with_arrow(chunk, dialect, len(names))
     if columns is None:
-        rows = list(_parse_with_python(chunk, dialect, names))
+        rows = [row for _, row in _parse_with_python(chunk, dialect, names)]
         columns = [Strings.of(row[position] for row in rows) for position in range(len(names))]
-    is_data, notes = _find_data_rows(columns, names, chunk.source_name, wanted)
-    kept = slice(None) if is_data.all() else is_data
-    return ParsedChunk({position: Column(columns[position][kept]) for position in wanted}, notes)
+    parsed = {position: Column(column) for position, column in enumerate(columns)}
+    if len(columns) == 1:
+        return ParsedChunk(parsed)
+    stripped = [column.strip() for column in columns]
+    if (row := first_row_with_shifted_label(stripped, names, wanted)) is not None:
+        line, cells = next(islice(_parse_with_python(chunk, dialect, names), row, None))
+        raise DataError(
+            f"{chunk.location(line)}: the text runs on into the column of labels, as in {quoted_list(cells)}. "
+            "Quote cells that hold the delimiter."
+        )
+    spills = int(spilling_rows(stripped, names, wanted).sum())
+    notes = BatchNotes({f"{chunk.source_name}: {{rows}} spill into unnamed columns, which are not read.": spills})
+    return ParsedChunk(parsed, +notes, filler_rows(stripped, names))  # + drops a note about no rows
 
 
 def _parse_with_arrow(chunk: Chunk, dialect: Dialect, width: int) -> list[Strings] | None:
@@ -122,17 +122,20 @@ def _parse_with_arrow(chunk: Chunk, dialect: Dialect, width: int) -> list[String
     return [Strings.from_arrow(column.chunk(0)) for column in table.combine_chunks().columns]
 
 
-def _parse_with_python(chunk: Chunk, dialect: Dialect, names: list[str]) -> Iterator[list[str]]:
-    """pyarrow does not say where a row is wrong, and also refuses harmless ones, such as a line of spaces."""
+def _parse_with_python(chunk: Chunk, dialect: Dialect, names: list[str]) -> Iterator[tuple[int, list[str]]]:
+    """Each row, after its line in the chunk.
+
+    pyarrow does not say where a row is wrong, and also refuses harmless ones, such as a line of spaces.
+    """
     reader, width, lines_before = dialect.reader(chunk.decode()), len(names), 0
     for row in reader:
         lacks_only_unnamed_cells = len(row) < width and any(names) and not any(names[len(row) :])
         if len(row) >= width and is_blank(row[width:]):
-            yield row
+            yield lines_before, row
         elif is_blank(row):
             pass
         elif lacks_only_unnamed_cells:
-            yield row + [""] * (width - len(row))
+            yield lines_before, row + [""] * (width - len(row))
         else:
             advice = "Quote cells that hold the delimiter" if len(row) > width else "Fill the row, or quote line breaks"
             raise DataError(
@@ -140,30 +143,3 @@ def _parse_with_python(chunk: Chunk, dialect: Dialect, names: list[str]) -> Iter
                 f"{width} ({dialect}). {advice}, or set --delimiter and --quoting."
             )
         lines_before = reader.line_num
-
-
-def _find_data_rows(
-    columns: list[Strings], names: list[str], source: str, wanted: Sequence[int]
-) -> tuple[Mask, BatchNotes]:
-    """Which rows are neither empty nor a repeat of the header, and notes on those and on text that is not read."""
-    if len(columns) == 1:
-        return np.ones(len(columns[0]), bool), BatchNotes()
-    stripped = [column.strip() for column in columns]
-    is_empty = np.all([column.lengths == 0 for column in stripped], axis=0)
-    notes = BatchNotes({f"{source}: skipped {{rows}} in which every cell is empty.": int(is_empty.sum())})
-    if not any(names):
-        return ~is_empty, +notes
-    is_header = _equals_header(stripped, names)
-    notes[f"{source}: left out {{rows}} repeating the header."] = int(is_header.sum())
-    trailing_unnamed = [stripped[at] for at in range(len(names)) if not any(names[at:]) and at not in wanted]
-    spills = np.any([column.lengths > 0 for column in trailing_unnamed], axis=0)
-    notes[f"{source}: {{rows}} spill into unnamed columns, which are not read."] = int(spills.sum())
-    return ~is_empty & ~is_header, +notes  # + drops the notes about no rows
-
-
-def _equals_header(columns: list[Strings], names: list[str]) -> Mask:
-    has_its_lengths = [column.lengths == len(name.encode()) for column, name in zip(columns, names, strict=True)]
-    equal = np.all(has_its_lengths, axis=0)
-    for row in np.flatnonzero(equal):
-        equal[row] = [column[row : row + 1].tolist()[0] for column in columns] == names
-    return equal

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable
 from typing import IO
 
+from tfidf_cli.data.cells import TypedCells
 from tfidf_cli.data.records import Records, as_literals, with_header
 from tfidf_cli.notes import note
 
@@ -22,7 +23,8 @@ def write(stream: IO[bytes], batches: Iterable[Records], delimiter: str, guard_f
     guarded_any = False
     for batch in with_header(batches):
         columns: list[Iterable[str]] = []
-        for cells in filter(None, batch):
+        for column in filter(None, batch):
+            cells = column.texts() if isinstance(column, TypedCells) else column
             if not isinstance(cells[0], str):
                 columns.append(as_literals(cells))
             elif guard_formulas and any(map(_looks_like_formula, set(cells))):

@@ -1,9 +1,9 @@
-"""From a data argument to batches: open its table, choose the columns, and leave the parsing to workers."""
+"""From a source to batches: open its table, choose the columns, and leave the parsing to workers."""
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -12,12 +12,11 @@ from tfidf_cli.data.batch import Batch, LazyBatch
 from tfidf_cli.data.batch_notes import BatchNotes
 from tfidf_cli.data.columns.choice import ColumnChoice, choose_columns
 from tfidf_cli.data.dates import parse_times
-from tfidf_cli.data.formats import folders, open_table
-from tfidf_cli.data.labels import Labels
+from tfidf_cli.data.formats import open_table
 from tfidf_cli.data.origins import Origins
 from tfidf_cli.data.request import ReadRequest
-from tfidf_cli.data.stream import source_name
-from tfidf_cli.data.table import DOCUMENT_TOO_LONG, MAX_DOCUMENT_BYTES, ChunkParser
+from tfidf_cli.data.sources import Source
+from tfidf_cli.data.table import DOCUMENT_TOO_LONG, MAX_DOCUMENT_BYTES, ChunkParser, ParsedChunk
 from tfidf_cli.data.texts import Texts
 from tfidf_cli.errors import DataError
 from tfidf_cli.runtime.array_types import Floats
@@ -26,27 +25,29 @@ from tfidf_cli.runtime.arrays.strings import Strings
 from tfidf_cli.settings import values
 
 
-def expand_folders(sources: Sequence[str]) -> list[str]:
-    """Replace each folder of data files by those files."""
-    expanded = []
-    for source in sources:
-        files = folders.data_files(source) if os.path.isdir(source) else []
-        expanded += files or [source]
-    return expanded
-
-
-def text_batches(source: str, request: ReadRequest) -> Iterator[LazyBatch[Texts]]:
-    table, name = open_table(source, request), source_name(source)
+def text_batches(source: Source, request: ReadRequest) -> Iterator[LazyBatch[Texts]]:
+    table, choice = open_table(source, request), None
     if not table.names:
         return
-    choice = None
     for parse in table.chunks:
-        choice = choice or choose_columns(table, request, name)  # a table without rows needs no columns
-        yield partial(_parse_batch, parse, choice, request, name)
+        choice = choice or choose_columns(table, request, source.name)  # a table without rows needs no columns
+        yield partial(_parse_batch, parse, choice, request, source.name)
+
+
+def _without_fillers(parsed: ParsedChunk, wanted: Sequence[int], source: str) -> ParsedChunk:
+    fillers = {f"{source}: skipped {{rows}} {reason}.": rows for reason, rows in parsed.fillers.items() if rows.any()}
+    if not fillers:
+        return parsed
+    is_data = ~np.any(list(fillers.values()), axis=0)
+    notes = BatchNotes({message: int(rows.sum()) for message, rows in fillers.items()})
+    return ParsedChunk({position: parsed.columns[position][is_data] for position in wanted}, parsed.notes + notes)
 
 
 def _parse_batch(parse: ChunkParser, choice: ColumnChoice, request: ReadRequest, source: str) -> Batch[Texts]:
     parsed = parse(choice.wanted)
+    will_be_answered = request.answers_each_row or (request.labels == "optional" and not choice.labels)
+    if not will_be_answered:
+        parsed = _without_fillers(parsed, choice.wanted, source)
     columns = parsed.columns
     texts = {
         key: Strings.join([columns[position].text() for position in positions], " ")
@@ -54,19 +55,20 @@ def _parse_batch(parse: ChunkParser, choice: ColumnChoice, request: ReadRequest,
     }
     if any(column.lengths.max(initial=0) > MAX_DOCUMENT_BYTES for column in texts.values()):
         raise DataError(f"{source}: {DOCUMENT_TOO_LONG}. Split it into shorter ones.")
-    separator = request.settings.label_separator
-    if separator is None:
-        separator = request.remembered_columns.label_separator
+    labels = None
+    if choice.labels:
+        labels = choice.label_rule.parse([columns[position] for position in choice.labels])
+        labels = replace(labels, is_guessed=choice.labels_are_guessed).of_type(choice.label_type)
     batch = Batch(
         Texts(texts),
-        labels=None if choice.label is None else Labels.parse(columns[choice.label], separator),
+        labels=labels,
         ids=None if choice.id is None else columns[choice.id].text().compact(),
         weights=None if choice.weight is None else _parse_weights(columns[choice.weight].text(), source),
         origins=Origins(
             groups=None if choice.group is None else columns[choice.group].text().strip().signatures(),
             times=None if choice.time is None else parse_times(columns[choice.time].text(), source),
         ),
-        kept={name: columns[position].text() for name, position in choice.kept.items()},
+        kept={name: parsed.to_keep(position) for name, position in choice.kept.items()},
         notes=BatchNotes(choice.notes) + parsed.notes,
         remembered_columns=choice.to_remember,
     )

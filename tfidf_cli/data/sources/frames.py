@@ -1,0 +1,59 @@
+"""Data frames, Arrow tables and Hugging Face data sets as sources. None of those libraries is imported to tell."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from tfidf_cli.data.cells import cell_text, plain_value, to_arrow
+from tfidf_cli.data.sources import TableInMemory
+from tfidf_cli.data.sources.selecting import no_such_split_error, several_splits_error
+from tfidf_cli.data.texts import is_table
+from tfidf_cli.errors import DataError
+
+if TYPE_CHECKING:
+    from pyarrow import Array, RecordBatch
+
+NAME = "the table"
+
+
+def table_source(table: Any, split: str | None) -> TableInMemory:
+    if isinstance(table, Mapping) and table and all(map(is_table, table.values())):  # such as a DatasetDict
+        if split is None and len(table) > 1:
+            raise several_splits_error(NAME, list(map(str, table)), "data[{!r}]")
+        if split is not None and split not in table:
+            raise no_such_split_error(NAME, split, list(table))
+        table = table[split or next(iter(table))]
+    elif split is not None:
+        raise no_such_split_error(NAME, split)
+    return TableInMemory(NAME, partial(_batches, table))
+
+
+def _batches(table: Any) -> Iterator[RecordBatch]:
+    import pyarrow
+
+    if hasattr(table, "with_format"):
+        from tfidf_cli.data.formats.hub import batches_of
+
+        return batches_of(table)
+    if hasattr(table, "items"):  # pandas' own conversion fails on a column of mixed types, even an unused one
+        names = [name if isinstance(name, str) else "" for name, _ in table.items()]
+        columns = [_as_array(column) for _, column in table.items()]
+        if len(set(map(len, columns))) > 1:
+            raise DataError("The columns must all have the same length.")
+        table = pyarrow.table(columns, names)
+    return iter(pyarrow.table(table).combine_chunks().to_batches())
+
+
+def _as_array(column: Any) -> Array:
+    import pyarrow
+
+    if isinstance(column, str) or not isinstance(column, Iterable):
+        raise DataError("Give a list of values for each column.")
+    if isinstance(column, pyarrow.Array | pyarrow.ChunkedArray):
+        return column
+    try:
+        return pyarrow.array(column, from_pandas=True)
+    except (pyarrow.ArrowException, OverflowError, UnicodeError, TypeError):
+        return to_arrow([cell_text(plain_value(value)) for value in column])
