@@ -67,6 +67,13 @@ def test_a_table_in_memory_is_read_like_its_file(tfidf, convert):
     assert tfidf_cli.evaluate(table, model=model) == tfidf_cli.evaluate("data.csv", model=model)
 
 
+def test_a_frames_own_column_numbers_and_named_index_are_used(save):
+    numbered = pd.DataFrame([(f"channel {len(text) % 2}", label, text) for text, label in TICKETS])
+    model = tfidf_cli.train(numbered, text_column=2, label_column=1, C=10)
+    assert tfidf_cli.evaluate(save(numbered.to_csv(header=False, index=False)), model=model)["accuracy"] == 1
+    assert model.classes == tfidf_cli.train(FRAME.set_index("desk")).classes == TOPICS
+
+
 def test_validation_rows_may_be_a_table():
     frames = [pd.read_csv(path) for path in (TRAIN, TEST)]
     for train in (tfidf_cli.train, tfidf_cli.tune):
@@ -117,6 +124,7 @@ def test_integer_labels_with_gaps_stay_integers():
         (lambda model: tfidf_cli.tune(TRAIN, time_budget="soon"), "such as 30"),
         (lambda model: tfidf_cli.evaluate(TEST, model=model, weight_column="w"), "Leave it out"),
         (lambda model: tfidf_cli.load("absent.npz"), "Check the path"),
+        (lambda model: tfidf_cli.load(model).predict(FRAME.set_axis(["text"] * 3, axis=1)), "Drop all but one"),
         (lambda model: tfidf_cli.load(None), "Give the path"),
         (lambda model: tfidf_cli.load(model).save(model.parent), "Check the path"),
     ],

@@ -46,6 +46,10 @@ SHAPES = {
         [{"text": text, "accept": [label], "answer": "accept"} for text, label in TICKETS]
         + [{"text": "unclear", "accept": ["login"], "answer": "ignore"}]
     ),
+    "doccano": as_json_lines(
+        {"text": text, "label": labels, "Comments": []} for text, *labels in [*TICKETS, ("not reached",)]
+    ),
+    "label studio, minimal taxonomy": json.dumps([{"text": a, "desk": [{"taxonomy": [[b]]}]} for a, b in TICKETS]),
     "label studio": json.dumps(
         [task(text, annotation("other", was_cancelled=True), annotation(label)) for text, label in TICKETS]
         + [task("skipped", annotation("login", was_cancelled=True)), task("not reached")]

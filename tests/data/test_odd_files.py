@@ -24,6 +24,9 @@ SAME_ROWS = {
     "types.csv": as_csv([NAMES, ("varchar(200)", "category"), *TICKETS]),
     "qualtrics.csv": as_csv([NAMES, ("What went wrong?", "Desk"), ('{"ImportId":"QID1"}',) * 2, *TICKETS]),
     "two_headers.csv": as_csv([("Input", "Output"), NAMES, *TICKETS]),
+    "joined.csv": "".join(as_csv([("Complaint", "Team"), *rows]) for rows in (TICKETS[:6], TICKETS[6:])),
+    "joined_from_excel.csv": "".join("\ufeff" + as_csv([NAMES, *rows]) for rows in (TICKETS[:6], TICKETS[6:])),
+    "pandas_numbers.csv": as_csv([("", 0, 1), *NUMBERED]),
     "r.tsv": as_csv([NAMES, *NUMBERED], delimiter="\t", quoting=csv.QUOTE_ALL),
     "r_other_names.csv": as_csv([("complaint", "desk"), *NUMBERED]),
     "glued.txt": "".join(f"__label__{label},{text}\n" for text, label in TICKETS),
@@ -42,6 +45,11 @@ def test_text_that_runs_into_the_labels_is_refused_with_its_line(save, header):
     lines = [f"{text}, sadly,{label}\n" if at == 5 else f"{text},{label},\n" for at, text, label in NUMBERED]
     with pytest.raises(DataError, match=f"line {5 + bool(header)}: the text runs on"):
         read(save(header + "".join(lines)))
+
+
+def test_rejected_labels_in_a_table_are_refused(save):
+    with pytest.raises(DataError, match="'answer' rejects some"):
+        read(save(as_csv([(*NAMES, "answer"), *((*row, "accept") for row in TICKETS), ("hi", "login", "reject")])))
 
 
 def test_a_fasttext_label_inside_a_word_is_refused(save):

@@ -28,6 +28,9 @@ LAYOUTS = {
     "spark": {f"part-0000{at}.json": as_json_lines(half.to_dict("records")) for at, half in enumerate(HALVES)}
     | {"_SUCCESS": "", ".part-00000.json.crc": "x", "_temporary/part-9.json": '{"text": "x", "label": "y"}'},
     "hive": {f"year=2026/label={a}/part-0.parquet": rows[["text"]].to_parquet() for a, rows in FRAME.groupby("label")},
+    "hive, with the column in the files too": {
+        f"label={a}/0.parquet": b.to_parquet() for a, b in FRAME.groupby("label")
+    },
     "hub": {f"data/train-0000{at}.parquet": half.to_parquet() for at, half in enumerate(HALVES)} | {"README.md": "x"},
 }
 

@@ -40,6 +40,8 @@ class Texts:
             raise DataError(
                 f"The texts have no column {quoted_list(missing)}. Add it, or pass the one column that holds the text."
             )
+        if repeated := [name for own in names.values() for name in own if present.count(name) > 1]:
+            raise DataError(f"The texts have several columns called {quoted_list(repeated)}. Drop all but one.")
         columns = {name: _strings(table[name]) for own in names.values() for name in own}
         if len({len(column) for column in columns.values()}) != 1:
             raise DataError("The columns of text must all have the same length.")

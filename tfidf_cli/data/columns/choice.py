@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tfidf_cli.data.columns.finder import ColumnFinder
-from tfidf_cli.data.columns.guessing import guess_labels, text_by_content, text_by_name
+from tfidf_cli.data.columns.guessing import guess_labels, refuse_rejected_labels, text_by_content, text_by_name
 from tfidf_cli.data.columns.names import TEXT_NAMES, simplified
 from tfidf_cli.data.columns.split_hints import group_hint
 from tfidf_cli.data.labels import LabelType
@@ -63,6 +63,8 @@ def choose_columns(table: Table, request: ReadRequest, source: str) -> ColumnCho
     known_labels = named or _labels_known_otherwise(finder, request)
     text, labels = _guess_text_and_labels(finder, request, text, known_labels)
     labels = labels if uses_labels else []
+    if labels and not known_labels:
+        refuse_rejected_labels(finder)
     texts = {name: [position] for name, position in own_columns.items()}
     if JOINED_TEXT in request.block_columns:
         texts[JOINED_TEXT] = text
@@ -156,8 +158,10 @@ def _kept_columns(finder: ColumnFinder, request: ReadRequest) -> dict[str, int]:
 def _to_remember(finder: ColumnFinder, settings: DataSettings, text: list[int], named: list[int]) -> DataSettings:
     goes_without_saying = len(text) == 1 and finder.simple_names[text[0]] in ("", "text")
     return DataSettings(
-        text_column=tuple(map(finder.reference, text)) if settings.text_column or not goes_without_saying else (),
-        label_column=tuple(map(finder.reference, named)),
+        text_column=tuple(map(finder.reference_to_remember, text))
+        if settings.text_column or not goes_without_saying
+        else (),
+        label_column=tuple(map(finder.reference_to_remember, named)),
         label_separator=settings.label_separator,
         exact_labels=settings.exact_labels,
     )

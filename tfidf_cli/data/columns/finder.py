@@ -20,6 +20,7 @@ class ColumnFinder:
         self.simple_names = [simplified(name) for name in table.names]
         self.width = len(table.names)
         self.taken: set[int] = set()
+        self._shift_to_remember = min(table.first_number - 1, 0)  # a model counts from 1, even if pandas does not
 
     def has(self, reference: str) -> bool:
         """Whether a name or position refers to a column. A position does not, in a table of one column."""
@@ -38,7 +39,7 @@ class ColumnFinder:
     def locate_remembered(self, references: Sequence[str]) -> list[int]:
         """The columns that training used, or none if this table lacks them. Positions apply only without a header."""
         if all(reference.isdecimal() for reference in references):
-            numbered = list(map(self._numbered, references))
+            numbered = [self._numbered(str(int(own) + self._shift_to_remember)) for own in references]
             return [found[0] for found in numbered] if all(numbered) and not any(self.simple_names) else []
         found = [self._called(reference) for reference in references]
         if any(found) and not all(found):
@@ -82,6 +83,9 @@ class ColumnFinder:
     def reference(self, position: int) -> str:
         """What a flag would say for the column: its name, or failing that its position."""
         return self.table.names[position] or self._number(position)
+
+    def reference_to_remember(self, position: int) -> str:
+        return self.table.names[position] or self._number(position - self._shift_to_remember)
 
     def describe(self, position: int) -> str:
         return repr(self.table.names[position]) if self.table.names[position] else f"column {self._number(position)}"

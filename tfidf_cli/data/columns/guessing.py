@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tfidf_cli.data.columns.finder import ColumnFinder
-from tfidf_cli.data.columns.names import BOOKKEEPING_NAMES, LABEL_NAMES, TEXT_NAMES, TITLE_NAMES
+from tfidf_cli.data.columns.names import BOOKKEEPING_NAMES, LABEL_NAMES, PRODIGY_ANSWERS, TEXT_NAMES, TITLE_NAMES
 from tfidf_cli.data.columns.profile import FEW_ROWS, ColumnProfile
 from tfidf_cli.data.labels.parsing import are_indicators
 from tfidf_cli.errors import DataError
@@ -47,6 +47,17 @@ def guess_labels(finder: ColumnFinder, text_is_known: bool) -> list[int]:
         finder.taken.update(indicators)
         return indicators
     return finder.take_if_only(candidates)
+
+
+def refuse_rejected_labels(finder: ColumnFinder) -> None:
+    """Prodigy's tasks, once saved as a table, have the labels that were rejected beside those that were accepted."""
+    for position in finder.free_columns_called(["answer"]):
+        answers = {row[position] for row in finder.table.sample}
+        if answers <= set(PRODIGY_ANSWERS) and answers - {"accept"}:
+            raise finder.error(
+                "the column 'answer' rejects some of the labels",
+                "Give Prodigy's own JSON Lines, or only the accepted rows. --label-column takes labels as they are.",
+            )
 
 
 def _labels_by_content(finder: ColumnFinder, text_is_known: bool) -> list[int]:

@@ -70,11 +70,18 @@ def _position_of_names(rows: Sequence[Row], width: int, request: ReadRequest, so
         is_title = width > 1 and sum(map(bool, row)) <= 1
         if not is_title:
             below = [rows[later] for later in filled if later > position and len(rows[later]) == width]
+            below = [later for later in below if not repeats_header(later, row)]  # as in files that were joined
             if not request.settings.header and not _is_header(row, below, source):
                 return None
             heads_groups_of_columns = position + 1 in full_width and count_usual_names(rows[position + 1]) > 1
             return position + 1 if heads_groups_of_columns else position
     return filled[0] if request.settings.header else None
+
+
+def repeats_header(row: Row, names: Row) -> bool:
+    """A joined file keeps its byte-order mark, which also keeps the quotes of its first cell from counting."""
+    first = row[0].removeprefix("\ufeff").strip('"') if row[0].startswith("\ufeff") else row[0]
+    return len(row) > 1 and [cell.strip() for cell in (first, *row[1:])] == list(names)
 
 
 def _further_header_rows(below: Sequence[Row]) -> int:
@@ -97,7 +104,8 @@ def _has_requested_name(row: Row, request: ReadRequest) -> bool:
 
 def _is_header(row: Row, below: Sequence[Row], source: str) -> bool:
     """Data has a number or a value that recurs. A header has a usual name, or is unlike what is below it."""
-    is_pandas_default = len(row) > 1 and list(row) == [str(position) for position in range(len(row))]
+    after_index = list(row if row[0] else row[1:])
+    is_pandas_default = len(after_index) > 1 and after_index == list(map(str, range(len(after_index))))
     if is_pandas_default or (len(row) == 1 and count_usual_names(row)):
         return True
     columns = [[cell for later in below if (cell := later[position].strip())] for position in range(len(row))]

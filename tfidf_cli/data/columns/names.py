@@ -20,6 +20,7 @@ BOOKKEEPING_NAMES = (
     *("annotator", "annotatorid", "annotationid", "completedby", "createdat", "updatedat", "leadtime", "agreement"),
     *("split", "fold", "inputhash", "taskhash", "sessionid", "viewid", "timestamp"),
 )
+PRODIGY_ANSWERS = ("accept", "reject", "ignore")  # the values of its column `answer`
 USUAL_NAMES = frozenset((*TEXT_NAMES, *TITLE_NAMES, *LABEL_NAMES, "id"))
 
 MAX_NAME_CHARACTERS, MAX_NAME_WORDS = 60, 4  # a longer cell is prose

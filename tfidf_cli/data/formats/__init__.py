@@ -55,7 +55,7 @@ FORMATS = {
     "lines": Format(lines.read, extensions=(".lines",)),
 }
 # An output with one of these names would not be what its name says.
-UNWRITABLE_EXTENSIONS = (".json", ".arrow", ".xls", ".npz", ".gz", ".bz2", ".xz", ".zst", ".zip")
+UNWRITABLE_EXTENSIONS = (".json", ".arrow", ".feather", ".xls", ".npz", ".gz", ".bz2", ".xz", ".zst", ".zip")
 
 
 def open_table(source: Source, request: ReadRequest) -> Table:
@@ -72,7 +72,8 @@ def open_table(source: Source, request: ReadRequest) -> Table:
     table = _open_file(source, request)
     if source.label is not None and table.names:
         return replace(table.with_constants({"label": source.label}), label_position=len(table.names))
-    return table.with_constants(source.partitions) if source.partitions and table.names else table
+    partitions = {name: value for name, value in source.partitions.items() if name not in table.names}
+    return table.with_constants(partitions) if partitions and table.names else table
 
 
 def _open_file(file: File, request: ReadRequest) -> Table:

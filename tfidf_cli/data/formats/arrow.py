@@ -68,7 +68,8 @@ def table_in_memory(source: TableInMemory) -> Table:
     batches = source.batches()
     first = list(islice(batches, 1))
     table = table_of_batches(chain(first, batches), source.name, "a table")
-    return replace(table, python_types=[_python_type(kind) for batch in first for kind in batch.schema.types])
+    python_types = [_python_type(kind) for batch in first for kind in batch.schema.types]
+    return replace(table, python_types=python_types, first_number=source.first_number)
 
 
 def _python_type(kind: DataType) -> LabelType:

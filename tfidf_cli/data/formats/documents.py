@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 
@@ -28,7 +29,7 @@ HOW_TO_LABEL = (
     "Put the documents in a subfolder for each class. If each file holds the lines of one class and is named after "
     "it, pass --label-from-name."
 )
-UNUSUAL_STARTS = (codecs.BOM_UTF8, *COMPRESSIONS)
+_has_unusual_start = re.compile(b"|".join(map(re.escape, (codecs.BOM_UTF8, *COMPRESSIONS)))).match
 
 
 def read(source: Documents, encoding: str) -> Table:
@@ -53,7 +54,7 @@ def _chunks(source: Documents, encoding: str) -> Iterator[ChunkParser]:
 
 def _parse(source: Documents, contents: list[bytes], encoding: str, wanted: Sequence[int]) -> ParsedChunk:
     texts = Strings.from_buffer(np.frombuffer(b"".join(contents), np.uint8), offsets_of(list(map(len, contents))))
-    is_plain = texts.lengths.max() <= MAX_DOCUMENT_BYTES and not any(own.startswith(UNUSUAL_STARTS) for own in contents)
+    is_plain = texts.lengths.max() <= MAX_DOCUMENT_BYTES and not any(map(_has_unusual_start, contents))
     if encoding != "utf-8" or not is_plain or not texts.is_valid_utf8():
         names = (source.folder.file(path).name for path in source.paths)
         texts = Strings.of(_decode(content, name, encoding) for content, name in zip(contents, names, strict=True))

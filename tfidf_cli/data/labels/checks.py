@@ -19,6 +19,7 @@ ID_LIKE_CLASSES_PER_ROW, MIN_ROWS_TO_JUDGE = 0.8, 6
 SCORE_LIKE_CLASSES_PER_ROW, MANY_SCORES, LARGEST_SCORE = 0.5, 20, 10
 _is_decimal_number = re.compile(r"[-+]?\d*[.,]?\d+([eE][-+]?\d+)?").fullmatch
 
+SPELLINGS_OF_GAPS = ("NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "\\N")
 USUAL_SEPARATORS = (",", ";", "|", "#")
 PARTS_OF_NAMES = (" ", "-", "_", ".", "/", "&")  # so one or two labels that they split into others prove nothing
 MIN_LIST_LIKE_CLASSES = 3
@@ -30,6 +31,8 @@ def choose_classes(labels: LabelSummary, settings: DataSettings) -> list[str]:
     names = list(labels.counts) if settings.exact_labels else commonest_spellings(labels.counts)
     classes = sorted(names, key=int) if labels.type == "int" else sorted(names)
     check_class_count(classes, labels.multi_label)
+    if gaps := [name for name in classes if name in SPELLINGS_OF_GAPS]:
+        note(f"{quoted_list(gaps)} will be learnt like any other label. If it marks a missing one, empty those cells.")
     if not labels.multi_label:
         if settings.label_separator is None:
             _refuse_unsplit_lists(classes)

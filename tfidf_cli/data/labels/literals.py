@@ -6,8 +6,11 @@ import ast
 import json
 import re
 
+from tfidf_cli.json_form import JsonObject
+
 YES, NO = ("1", "1.0", "true", "t", "yes", "y", "x"), ("0", "0.0", "false", "f", "no", "n", "")
 INDICATORS = dict.fromkeys(YES, True) | dict.fromkeys(NO, False)  # by a cell in lower case
+TAXONOMY = '{"taxonomy":'  # Label Studio puts such an object in a list of its own
 GAPS = ("null", "None", "nan")
 
 _QUOTED = r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')"""
@@ -23,6 +26,8 @@ is_nested = re.compile(r"""\[["'\[{]|\[[-\d.]+[,\]]|\{["']""").match
 
 def items_in(literal: str) -> list[str]:
     """The labels in a list, or those that an object marks. Raises ValueError if it holds anything else."""
+    if literal.startswith(f"[{TAXONOMY}"):
+        literal = literal[1:-1]
     if _IS_OBJECT.match(literal):
         return _labels_in_object(literal)
     inside = (literal if literal[0].isdigit() else literal.removeprefix("c")[1:-1]).strip()
@@ -44,12 +49,20 @@ def _unquoted(quoted: str) -> str:
 def _labels_in_object(literal: str) -> list[str]:
     """Label Studio writes {"choices": [...]}, and spaCy {"a": 1.0, "b": 0.0}."""
     content = _evaluate(literal)
-    assert isinstance(content, dict)
-    if isinstance(choices := content.get("choices"), list):
-        return list(map(str, choices))
+    if not isinstance(content, dict):
+        raise ValueError(literal)
+    if isinstance(content.get("choices", content.get("taxonomy")), list):
+        return label_studio_choices(content)
     if not is_object_of_indicators(content):
         raise ValueError(literal)
     return [str(name) for name, mark in content.items() if str(mark).lower() in YES]
+
+
+def label_studio_choices(value: JsonObject) -> list[str]:
+    """The labels in the answer to one question. Other kinds of answer, such as spans, give none."""
+    if "taxonomy" in value:
+        return ["/".join(map(str, path)) for path in value["taxonomy"]]
+    return [str(value["rating"])] if "rating" in value else list(map(str, value.get("choices", ())))
 
 
 def is_object_of_indicators(content: dict[str, object]) -> bool:

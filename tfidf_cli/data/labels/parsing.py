@@ -105,6 +105,8 @@ class LabelRule:
         return self._split(cell) if items is None else [name for item in items for name in self._names_in_item(item)]
 
     def _names_in_item(self, item: str) -> list[str]:
+        if item.startswith(literals.TAXONOMY):
+            return self._names_in(item)
         if literals.is_nested(item):
             raise self._not_a_label(item)
         return self._split(item)

@@ -95,6 +95,7 @@ class TableInMemory:
 
     name: str
     batches: Callable[[], Iterator[RecordBatch]]
+    first_number: int = 1  # see `Table`
 
 
 Source: TypeAlias = File | Documents | HubDataset | TableInMemory

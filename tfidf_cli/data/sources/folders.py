@@ -64,8 +64,8 @@ class LocalFolder:
             descriptor = os.open(root + path, READ_FLAGS)
             try:
                 content = os.read(descriptor, READ_BYTES)
-                while len(content) <= limit and (more := os.read(descriptor, max(len(content), READ_BYTES))):
-                    content += more
+                if len(content) == READ_BYTES:  # so there may be more
+                    content += open(descriptor, "rb", closefd=False).read(limit)  # noqa: SIM115
             finally:
                 os.close(descriptor)
             yield content

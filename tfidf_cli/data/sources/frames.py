@@ -27,7 +27,19 @@ def table_source(table: Any, split: str | None) -> TableInMemory:
         table = table[split or next(iter(table))]
     elif split is not None:
         raise no_such_split_error(NAME, split)
-    return TableInMemory(NAME, partial(_batches, table))
+    if any(getattr(getattr(table, "index", None), "names", ())):  # a named index of pandas is a column too
+        table = table.reset_index(allow_duplicates=True)
+    return TableInMemory(NAME, partial(_batches, table), _first_number(table))
+
+
+def _first_number(table: Any) -> int:
+    """pandas numbers unnamed columns from 0, and then a number means the column that it names, not a position."""
+    names = list(table.keys()) if hasattr(table, "items") else []
+    if not (numbers := [name for name in names if isinstance(name, int)]):
+        return 1
+    if names != list(range(numbers[0], numbers[0] + len(names))):
+        raise DataError("The table's column numbers could be taken for positions. Give the columns names.")
+    return numbers[0]
 
 
 def _batches(table: Any) -> Iterator[RecordBatch]:
@@ -43,7 +55,10 @@ def _batches(table: Any) -> Iterator[RecordBatch]:
         if len(set(map(len, columns))) > 1:
             raise DataError("The columns must all have the same length.")
         table = pyarrow.table(columns, names)
-    return iter(pyarrow.table(table).combine_chunks().to_batches())
+    try:
+        return iter(pyarrow.table(table).combine_chunks().to_batches())
+    except TypeError:
+        raise DataError(f"A {type(table).__name__} cannot be read. Collect it into a data frame first.") from None
 
 
 def _as_array(column: Any) -> Array:

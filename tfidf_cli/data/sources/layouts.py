@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from itertools import compress
 from urllib.parse import unquote
 
 from tfidf_cli.data.sources import Documents, Folder, Source
 from tfidf_cli.data.sources.archives import Archive
-from tfidf_cli.data.sources.paths import TABLE_EXTENSIONS, without_compression
+from tfidf_cli.data.sources.paths import COMPRESSED_EXTENSIONS, TABLE_EXTENSIONS
 from tfidf_cli.data.sources.selecting import choose_split, split_named_in, without_excluded
 from tfidf_cli.data.table import MAX_DOCUMENT_BYTES
 from tfidf_cli.errors import DataError
@@ -18,11 +19,12 @@ from tfidf_cli.notes import note
 from tfidf_cli.phrases import plural, quoted_list
 from tfidf_cli.settings.schema import DataSettings
 
+# Marks in a path; see `_marked`
+DATA_MARKS = [f"{own}{packed}\n" for own in TABLE_EXTENSIONS for packed in ("", *COMPRESSED_EXTENSIONS)]
+HIDDEN_MARKS = ("/.", "/~$", "/__macosx/", "/thumbs.db\n", "/desktop.ini\n", ".npz\n")
+VERSIONED_TABLES = {"/_delta_log/": "Delta Lake", "/.hoodie": "Hudi", ".metadata.json\n": "Iceberg"}
 _is_part = re.compile(r"(^|/)part-[^/]*$").search  # as Spark and Hadoop name them, with any extension or none
-_is_hidden = re.compile(r"(^|/)(\.|~\$|__macosx/|thumbs\.db$|desktop\.ini$)|\.npz$", re.IGNORECASE).search
 _is_bookkeeping = re.compile(r"(^|/)(_[^/=]*(/|$)|dataset_(infos?|dict)\.json$)").search  # such as _SUCCESS
-_TABLE_FORMAT = re.compile(r"(?:^|/)(_delta_log/|\.hoodie|metadata/[^/]*\.metadata\.json$)", re.MULTILINE)
-TABLE_FORMATS = {"_": "Delta Lake", ".": "Hudi", "m": "Iceberg"}  # by the first character of that match
 HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 MAX_SPLITS = 3  # train, validation and test
 
@@ -30,16 +32,16 @@ MAX_SPLITS = 3  # train, validation and test
 def sources_in(folder: Folder, split: str | None, settings: DataSettings) -> list[Source]:
     listed = folder.list_files()
     _refuse_versioned_table(folder, listed)
-    visible = without_excluded([path for path in listed if not _is_hidden(path)], settings.exclude, folder.name)
-    paths = sorted(visible, key=lambda path: path.split("/"))
+    hidden = set(_marked(listed, HIDDEN_MARKS))
+    paths = without_excluded([path for path in listed if path not in hidden], settings.exclude, folder.name)
+    paths.sort(key=lambda path: path.replace("/", "\0"))  # so that a folder's files stay together
     if settings.label_from_name or (isinstance(folder, Archive) and len(paths) == 1):
         return _data_files(folder, paths, split)
-    if states := [
-        path for path in paths if path.endswith("state.json") and _beside(path, "dataset_info.json") in paths
-    ]:
+    if states := [path for path in _marked(paths, ["/state.json\n"]) if _beside(path, "dataset_info.json") in paths]:
         return _saved_by_datasets(folder, states, split)
-    is_from_spark = any(path.endswith("_SUCCESS") for path in paths)
-    data_files = [path for path in paths if _is_data_file(path) or (is_from_spark and _is_part(path))]
+    data_files = _marked(paths, DATA_MARKS)
+    if _marked(paths, ["/_success\n"]):
+        data_files = list(dict.fromkeys([*data_files, *filter(_is_part, paths)]))
     if not (data_files := [path for path in data_files if not _is_bookkeeping(path)]):
         return [_documents(folder, paths, split)]
     chosen, split = choose_split(data_files, folder.name, split)
@@ -48,15 +50,23 @@ def sources_in(folder: Folder, split: str | None, settings: DataSettings) -> lis
     return [replace(folder.file(path), split=split, partitions=_partitions(path)) for path in chosen]
 
 
-def _is_data_file(path: str) -> bool:
-    return without_compression(path).lower().endswith(TABLE_EXTENSIONS)
+def _marked(paths: Sequence[str], marks: Collection[str]) -> list[str]:
+    """The paths that hold a mark, when written in lower case between "/" and a line feed.
+
+    Testing each path would take as long as reading its file, so one search first shows whether any has a mark.
+    """
+    has_mark = re.compile("|".join(map(re.escape, marks))).search
+    if not has_mark("/" + "\n/".join(paths).lower() + "\n"):
+        return []
+    return [path for path in paths if has_mark(f"/{path.lower()}\n")]
 
 
 def _refuse_versioned_table(folder: Folder, paths: Sequence[str]) -> None:
-    if found := _TABLE_FORMAT.search("\n".join(paths)):
+    if own_files := _marked(paths, VERSIONED_TABLES):
+        kind = next(kind for mark, kind in VERSIONED_TABLES.items() if _marked(own_files, [mark]))
         raise DataError(
-            f"{folder.name} holds a {TABLE_FORMATS[found[1][0]]} table, whose files still have deleted and replaced "
-            "rows. Export its current rows as Parquet, and give that."
+            f"{folder.name} holds a table in the {kind} format, whose files still have deleted and replaced rows. "
+            "Export its current rows as Parquet, and give that."
         )
 
 
@@ -108,7 +118,8 @@ def _documents(folder: Folder, paths: list[str], split: str | None) -> Documents
     root = ""  # the part of each path before its class
     if isinstance(folder, Archive) and len({path.partition("/")[0] for path in paths}) == 1:
         root = paths[0].partition("/")[0] + "/"  # archives usually wrap their content in one folder
-    subfolders = _subfolders(paths, root)
+    classes = _subfolder_of_each(paths, root)
+    subfolders = sorted(set(classes) - {""})
     splits = list(filter(None, map(split_named_in, subfolders)))
     are_splits = len(splits) > 1 and "train" in "".join(splits) and len(subfolders) <= max(MAX_SPLITS, len(splits))
     if split or are_splits:
@@ -117,11 +128,13 @@ def _documents(folder: Folder, paths: list[str], split: str | None) -> Documents
             raise DataError(f"{folder.name} has no single folder for the split {split!r}. Give that folder itself.")
         root += chosen[0] + "/"
         paths = [path for path in paths if path.startswith(root)]
-    if not (in_subfolders := [path for path in paths if "/" in path[len(root) :]]):
+        classes = _subfolder_of_each(paths, root)
+    if not any(classes):
         return Documents(folder, paths, labels=None, left_out=0)
-    labels = [path[len(root) :].partition("/")[0] for path in in_subfolders]
-    return Documents(folder, in_subfolders, labels, left_out=len(paths) - len(in_subfolders))
+    return Documents(folder, list(compress(paths, classes)), list(filter(None, classes)), left_out=classes.count(""))
 
 
-def _subfolders(paths: Sequence[str], root: str) -> list[str]:
-    return sorted({name for path in paths for name, slash, _ in [path[len(root) :].partition("/")] if slash})
+def _subfolder_of_each(paths: Sequence[str], root: str) -> list[str]:
+    """The first folder after `root`, or "" for a file that lies in `root` itself."""
+    start = len(root)
+    return [path[start:end] if (end := path.find("/", start)) > 0 else "" for path in paths]

@@ -10,7 +10,7 @@ from tfidf_cli.errors import DataError
 from tfidf_cli.notes import warn
 from tfidf_cli.phrases import quoted_list
 
-_SPLIT_NAME = re.compile(r"(?<![a-z])(train(?:ing)?|test(?:ing)?|validation|valid|val|dev|eval|unsupervised)(?![a-z])")
+_SPLIT_NAME = re.compile(r"(?<![a-z])(train|test|validation|valid|val|dev|eval|unsupervised)(?:ing)?(?![a-z])")
 
 
 def without_excluded(paths: Sequence[str], patterns: Sequence[str], where: str) -> list[str]:
@@ -39,7 +39,7 @@ def choose_split(paths: Sequence[str], where: str, split: str | None) -> tuple[l
         if len(splits) > 1:
             raise several_splits_error(where, sorted(map(str, splits)))
         return list(paths), None
-    has_the_name = re.compile(rf"(?<![a-z]){re.escape(split.lower())}(?![a-z])").search
+    has_the_name = re.compile(rf"(?<![a-z]){re.escape(split.lower())}(?:ing)?(?![a-z])").search
     if chosen := [path for path in paths if has_the_name(path[start:].lower())]:
         return chosen, None
     if len(paths) == 1 and not splits:

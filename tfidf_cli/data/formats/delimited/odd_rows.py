@@ -10,10 +10,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tfidf_cli.data.columns.header import repeats_header
 from tfidf_cli.data.table import EMPTY_ROWS
 from tfidf_cli.runtime.array_types import Mask
 from tfidf_cli.runtime.arrays.strings import Strings
 
+MARK_AND_QUOTES = 5  # bytes; see `repeats_header`
 _is_unnamed = re.compile(r"(Unnamed: \d+)?").fullmatch  # the second is what pandas makes of the first
 
 
@@ -27,9 +29,10 @@ def filler_rows(columns: list[Strings], names: list[str]) -> dict[str, Mask]:
 
 def _equals_header(columns: list[Strings], names: list[str]) -> Mask:
     has_its_lengths = [column.lengths == len(name.encode()) for column, name in zip(columns, names, strict=True)]
-    equal = np.all(has_its_lengths, axis=0)
+    extra_bytes = columns[0].lengths - len(names[0].encode())
+    equal = np.all([(extra_bytes >= 0) & (extra_bytes <= MARK_AND_QUOTES), *has_its_lengths[1:]], axis=0)
     for row in np.flatnonzero(equal):
-        equal[row] = [column[row : row + 1].tolist()[0] for column in columns] == names
+        equal[row] = repeats_header([column[row : row + 1].tolist()[0] for column in columns], names)
     return equal
 
 

@@ -27,7 +27,8 @@ class QuoteError(DataError):
     def __init__(self, location: str, on_one_line: bool = False) -> None:
         cause = "text follows the quote that closes a cell" if on_one_line else "a quote is not closed"
         super().__init__(
-            f'{location}: {cause}. Inside a quoted cell, write " as "". '
+            f'{location}: {cause}. Inside a quoted cell, write " as "", not as \\". '
+            'In Spark, set the option escape to ". '
             "If quotes in this file are ordinary text, pass --quoting none."
         )
         self.location, self.on_one_line = location, on_one_line

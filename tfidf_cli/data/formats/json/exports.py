@@ -9,11 +9,12 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Callable
 
+from tfidf_cli.data.columns.names import PRODIGY_ANSWERS
 from tfidf_cli.data.formats.json.documents import Record
+from tfidf_cli.data.labels.literals import label_studio_choices
 from tfidf_cli.frozen import frozen
 from tfidf_cli.json_form import Json
 
-PRODIGY_ANSWERS = ("accept", "reject", "ignore")
 EXAMPLE_KEYS = ("patterns", "examples", "utterances", "samples", "phrases", "questions")
 
 
@@ -87,7 +88,7 @@ def _agreed_answers(task: Record) -> dict[str, list[str]]:
     votes: dict[str, Counter[tuple[str, ...]]] = defaultdict(Counter)
     for annotation in [own for own in annotations if own.get("ground_truth")] or annotations:
         for region in annotation.get("result") or ():
-            if labels := _chosen_labels(region.get("value") or {}):
+            if labels := label_studio_choices(region.get("value") or {}):
                 votes[region.get("from_name", "label")][tuple(sorted(labels))] += 1
     answers = {}
     for question, counts in votes.items():
@@ -97,10 +98,15 @@ def _agreed_answers(task: Record) -> dict[str, list[str]]:
     return answers
 
 
-def _chosen_labels(value: Json) -> list[str]:
-    if "taxonomy" in value:
-        return ["/".join(path) for path in value["taxonomy"]]
-    return [str(value["rating"])] if "rating" in value else list(map(str, value.get("choices", ())))
+def _is_from_doccano(record: Record) -> bool:
+    return "Comments" in record and isinstance(record.get("label"), list)
+
+
+def _from_doccano(records: list[Record]) -> Adapted:
+    """A text that nobody has reached has the label [], which means "none" only where texts can have several."""
+    if any(len(record["label"]) > 1 for record in records):
+        return Adapted(records, "a doccano export", "label")
+    return Adapted([record | {"label": record["label"] or None} for record in records], "a doccano export", "label")
 
 
 def _examples_key(record: Record) -> str | None:
@@ -123,5 +129,6 @@ def _from_intents(intents: list[Record]) -> Adapted:
 ADAPTERS: list[tuple[Callable[[Record], object], Adapter]] = [
     (_is_from_prodigy, _from_prodigy),
     (_is_from_label_studio, _from_label_studio),
+    (_is_from_doccano, _from_doccano),
     (_examples_key, _from_intents),
 ]
