@@ -35,7 +35,7 @@ def plain_path(path: StrPath) -> str:
 
 
 def is_url(path: str) -> bool:
-    return "://" in path
+    return bool(re.match(r"([\w+]+::)*[\w+]+://", path))
 
 
 def is_web_address(path: str) -> bool:

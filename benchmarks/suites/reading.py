@@ -4,6 +4,7 @@ import csv
 import gzip
 import json
 import lzma
+import os
 import re
 import time
 import unicodedata
@@ -32,7 +33,7 @@ def best_time(function, *arguments, runs=7):
 
 def count_rows(path):
     request = ReadRequest()
-    (source,) = find_sources([str(path)], request.settings)
+    (source,) = find_sources([str(path)], request.settings, os.path.abspath)
     return sum(len(part().content) for part in text_batches(source, request))
 
 

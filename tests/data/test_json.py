@@ -86,7 +86,7 @@ def test_prodigy_with_one_label_has_its_answers_for_classes(save, small_batches)
     ]
     assert [label for _, label in read(save(as_json_lines(records), "a.jsonl"))] == ["accept", "reject"] * 300
     records.append({"text": "text 0", "label": "B", "answer": "accept"})  # far past the first chunk
-    assert [label for _, label in read(save(as_json_lines(records), "a.jsonl"))] == ["A+B", *"A" * 299, "A+B"]
+    assert [label for _, label in read(save(as_json_lines(records), "a.jsonl"))] == ["A+B", *"A" * 299]
 
 
 def test_one_of_several_splits_must_be_chosen(tfidf, save):

@@ -101,6 +101,18 @@ def test_an_indicator_list_of_another_length_is_refused(save):
         read(save(as_json_lines(records), "a.jsonl"))
 
 
+@pytest.mark.parametrize("odd", ["[0, 1]", "[0, -1, 1]", "NA"])
+@pytest.mark.parametrize("usual", ["[1, 0, 0]", "(1, 0, 0)"])
+def test_one_odd_row_does_not_make_0_and_1_the_classes(save, usual, odd):
+    with pytest.raises(DataError, match="labels"):
+        read(save(as_csv([("text", "labels"), *[("some words", usual)] * 9, ("more words", odd)])))
+
+
+def test_one_odd_cell_among_indicator_columns_is_refused(save):
+    with pytest.raises(DataError, match=r"there is also '\?'"):
+        read(save(as_csv([("text", "a", "b"), *[("some words", 1, 0)] * 9, ("more", "?", 1)])), label_column=["a", "b"])
+
+
 def test_null_among_lists_is_unlabelled_in_every_format_and_stage(tfidf, save):
     records = [{"text": text, "labels": labels} for text, labels in [("not labelled", None), *LISTS]]
     pyarrow.parquet.write_table(pa.Table.from_pylist(records), "a.parquet")

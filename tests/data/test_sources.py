@@ -24,7 +24,7 @@ DOCUMENTS = {f"{label}/ticket {at}.txt": text for at, (text, label) in enumerate
 
 LAYOUTS = {
     "documents": DOCUMENTS | {"billing/.DS_Store": "x", "README": "about"},
-    "one file": {"tickets.csv": CSV, "README.md": "about"},
+    "one file": {"_tickets.csv": CSV, "README.md": "about"},
     "spark": {f"part-0000{at}.json": as_json_lines(half.to_dict("records")) for at, half in enumerate(HALVES)}
     | {"_SUCCESS": "", ".part-00000.json.crc": "x", "_temporary/part-9.json": '{"text": "x", "label": "y"}'},
     "hive": {f"year=2026/label={a}/part-0.parquet": rows[["text"]].to_parquet() for a, rows in FRAME.groupby("label")},
@@ -115,7 +115,7 @@ def test_a_folder_whose_rows_would_be_wrong_is_refused(folder, files, message):
 
 
 @pytest.mark.parametrize("other", ["validation", "dev", "test"])
-@pytest.mark.parametrize("name", ["{}-00000.csv", "{}/part-0.csv", "split={}/part-0.csv"])
+@pytest.mark.parametrize("name", ["{}-00000.csv", "train_test_split_{}.csv", "{}/part-0.csv", "split={}/part-0.csv"])
 def test_splits_are_never_read_together(folder, name, other):
     path = folder({name.format("train"): CSV, name.format(other): "text,label\nother words,login\n"})
     for source in (path, path / name.format("*")):
@@ -134,6 +134,16 @@ def test_splits_of_documents_and_of_a_saved_data_set(folder, tmp_path):
         with pytest.raises(DataError, match="several splits"):
             read(source)
         assert sorted(read(source, split="train")) == sorted(TICKETS)
+
+
+def test_classes_may_be_named_like_splits(folder):
+    path = folder({"training/1.txt": "some words", "dev-tools/1.txt": "more words", "billing/1.txt": "other words"})
+    assert len(read(path)) == 3
+    with pytest.raises(DataError, match="leave out --label-from-name"):
+        read(path, label_from_name=True, exclude="training")
+    shutil.rmtree(path)
+    folder({"test.txt": "some words", "dev.txt": "more words", "README.md": "about"})
+    assert [label for _, label in read(path, label_from_name=True)] == ["dev", "test"]
 
 
 def test_a_split_that_is_not_there_is_refused(save):

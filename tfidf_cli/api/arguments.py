@@ -101,18 +101,19 @@ def take_validation_table(settings: dict[str, Any]) -> Data | None:
 def _as_sources(data: object, split: str | None) -> list[str | Source]:
     sources: list[str | Source] = []
     for item in data if isinstance(data, list | tuple) else [data]:
-        if is_table(item) and not (isinstance(item, dict) and item is not data):
+        is_record_in_list = isinstance(item, dict) and item is not data
+        if is_table(item) and not is_record_in_list:
             sources.append(table_source(item, split))
         elif not isinstance(item, str | os.PathLike):
             raise DataError(f"`data` takes paths, a data frame or a table, not {type(item).__name__}. {TEXTS_ADVICE}")
-        elif looks_like_sentence(path := os.fspath(item)) or _is_missing_word(path):
+        elif looks_like_sentence(path := os.fspath(item)) or _is_word_and_no_file(path):
             raise DataError(f"There is no file {quoted_list([path])}. {TEXTS_ADVICE}")
         else:
             sources.append(path)
     return sources
 
 
-def _is_missing_word(path: str) -> bool:
+def _is_word_and_no_file(path: str) -> bool:
     return path.rstrip("!?.").isalpha() and not os.path.exists(path)
 
 

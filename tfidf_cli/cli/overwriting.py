@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from tfidf_cli.artifacts.format import check_may_replace
+from tfidf_cli.artifacts.format import check_may_replace, starts_like_artifact
 from tfidf_cli.cli.options import INPUT_PARAMETERS, OUTPUT_PARAMETERS
 from tfidf_cli.data.sources.paths import DATA_EXTENSIONS, is_glob, path_and_split
 from tfidf_cli.errors import SettingError
@@ -15,37 +15,49 @@ from tfidf_cli.files import check_writable, holds_anything, is_url, plain_path
 from tfidf_cli.settings import values
 from tfidf_cli.settings.config import Config
 
-SAVE_ARTIFACTS = ("fit_vectorizer", "transform", "train", "tune")  # the commands whose -o is an artifact
-WRITE_RECORDS = ("predict", "audit")
+COMMANDS_THAT_SAVE_ARTIFACTS = ("fit_vectorizer", "transform", "train", "tune")
+COMMANDS_THAT_WRITE_RECORDS = ("predict", "audit")
 
 Identity = tuple[int, int] | str  # a file's device and number or, for one that does not exist here, its full name
 
 
 def check_outputs(command: str, flags: Mapping[str, Any], configs: Sequence[Config]) -> None:
-    given = [path for name in INPUT_PARAMETERS for path in values.texts(flags.get(name) or ())]
-    given += [path for config in configs for path in config.input_paths]
-    inputs = [path_and_split(argument.rpartition("::")[2])[0] for argument in given]  # the last part is the outer file
-    taken = set(map(_identity, inputs))
+    inputs = _inputs(flags, configs)
     if any(os.path.isfile(path) and is_standard_output(path) for path in inputs):
         raise SettingError("Standard output goes to one of the inputs. Redirect it to another file.")
+    taken = set(map(_identity, inputs))
     for flag, path in _outputs(flags):
         if path == os.devnull or (path == "-" and command == "predict"):
             continue
         if path == "-":
             raise SettingError(f"{flag} needs a file name, as stdout carries this command's result.")
-        is_artifact = (
-            path.endswith("model.npz") if flag == "--output-dir" else flag == "--output" and command in SAVE_ARTIFACTS
-        )
         if _identity(path) in taken and (os.path.isfile(path) or not os.path.exists(path)):
             raise SettingError(f"{flag} {path} would overwrite another file of this command. Choose another name.")
         taken.add(_identity(path))
-        check_writable(path)
-        if not (is_artifact and path.endswith(".npz")):  # which the readers of folders leave out
-            _refuse_if_read_as_data(flag, path, inputs)
-        if is_artifact:
-            check_may_replace(path)
-        elif command not in WRITE_RECORDS and flag != "--output-dir":
-            _refuse_to_replace_data(flag, path)
+        _check_output(command, flag, path, inputs)
+
+
+def _check_output(command: str, flag: str, path: str, inputs: Sequence[str]) -> None:
+    check_writable(path)
+    is_artifact = flag == "--output" and command in COMMANDS_THAT_SAVE_ARTIFACTS
+    is_artifact |= flag == "--output-dir" and path.endswith(".npz")
+    is_skipped_in_folders = is_artifact and path.endswith(".npz")
+    if not is_skipped_in_folders:
+        _refuse_if_read_as_data(flag, path, inputs)
+    if is_artifact:
+        check_may_replace(path)
+    elif holds_anything(path):
+        may_look_like_data = command in COMMANDS_THAT_WRITE_RECORDS or flag == "--output-dir"
+        if starts_like_artifact(path) or (path.lower().endswith(DATA_EXTENSIONS) and not may_look_like_data):
+            raise SettingError(
+                f"{flag} {path} would replace a file of another kind. Choose another name, or delete it."
+            )
+
+
+def _inputs(flags: Mapping[str, Any], configs: Sequence[Config]) -> list[str]:
+    given = [path for name in INPUT_PARAMETERS for path in values.texts(flags.get(name) or ())]
+    given += [path for config in configs for path in config.input_paths]
+    return [path_and_split(argument.rpartition("::")[2])[0] for argument in given]  # the last part is the outer file
 
 
 def is_standard_output(path: str) -> bool:
@@ -93,8 +105,3 @@ def _links_in(folder: str) -> Iterator[str]:
             yield entry.path
         elif entry.is_dir():
             yield from _links_in(entry.path)
-
-
-def _refuse_to_replace_data(flag: str, path: str) -> None:
-    if path.lower().endswith((*DATA_EXTENSIONS, ".npz")) and holds_anything(path):
-        raise SettingError(f"{flag} {path} would replace a file of another kind. Choose another name, or delete it.")

@@ -34,12 +34,14 @@ def text_batches(source: Source, request: ReadRequest) -> Iterator[LazyBatch[Tex
         yield partial(_parse_batch, parse, choice, request, source.name)
 
 
-def _without_fillers(parsed: ParsedChunk, wanted: Sequence[int], source: str) -> ParsedChunk:
-    fillers = {f"{source}: skipped {{rows}} {reason}.": rows for reason, rows in parsed.fillers.items() if rows.any()}
-    if not fillers:
+def _only_data_rows(parsed: ParsedChunk, wanted: Sequence[int], source: str) -> ParsedChunk:
+    non_data_rows = {
+        f"{source}: skipped {{rows}} {reason}.": rows for reason, rows in parsed.non_data_rows.items() if rows.any()
+    }
+    if not non_data_rows:
         return parsed
-    is_data = ~np.any(list(fillers.values()), axis=0)
-    notes = BatchNotes({message: int(rows.sum()) for message, rows in fillers.items()})
+    is_data = ~np.any(list(non_data_rows.values()), axis=0)
+    notes = BatchNotes({message: int(rows.sum()) for message, rows in non_data_rows.items()})
     return ParsedChunk({position: parsed.columns[position][is_data] for position in wanted}, parsed.notes + notes)
 
 
@@ -47,7 +49,7 @@ def _parse_batch(parse: ChunkParser, choice: ColumnChoice, request: ReadRequest,
     parsed = parse(choice.wanted)
     will_be_answered = request.answers_each_row or (request.labels == "optional" and not choice.labels)
     if not will_be_answered:
-        parsed = _without_fillers(parsed, choice.wanted, source)
+        parsed = _only_data_rows(parsed, choice.wanted, source)
     columns = parsed.columns
     texts = {
         key: Strings.join([columns[position].text() for position in positions], " ")

@@ -25,7 +25,7 @@ T = TypeVar("T")
 SAMPLE_ROWS = 1000
 MAX_DOCUMENT_BYTES = 64_000_000
 DOCUMENT_TOO_LONG = f"a document is longer than the limit of {MAX_DOCUMENT_BYTES // 10**6} MB"
-EMPTY_ROWS = "in which every cell is empty"  # a key of `ParsedChunk.fillers`
+EMPTY_ROWS = "in which every cell is empty"  # a key of `ParsedChunk.non_data_rows`
 
 
 @frozen
@@ -79,7 +79,7 @@ class Column:
 class ParsedChunk:
     columns: Mapping[int, Column]  # by position: all of them or, where there is `typed`, at least the wanted ones
     notes: BatchNotes = field(default_factory=BatchNotes)
-    fillers: Mapping[str, Mask] = field(default_factory=dict)  # rows that hold no data, by a phrase that says why
+    non_data_rows: Mapping[str, Mask] = field(default_factory=dict)  # rows that hold no data, by a phrase that says why
     typed: Callable[[int], TypedCells] | None = None  # gives any column with its type, in a format that has types
 
     def to_keep(self, position: int) -> Strings | TypedCells:
@@ -98,7 +98,7 @@ class Table:
     is_uncertain: bool = False  # the description is worth a note even if the columns are obvious
     has_fixed_columns: bool = False  # the format itself says what the columns are
     label_position: int | None = None  # the column of labels, where the format says which it is
-    own_columns: Sequence[int] | None = None  # if others only show what is nested in these
+    top_level_columns: Sequence[int] | None = None  # if others only show what is nested in these
     python_types: Sequence[LabelType] = ()  # of each column, for a table from Python
     first_number: int = 1  # what users call the first column; a sheet's table need not start in column A
     how_to_label: str = "Give data with labels, or set --input-format or --delimiter."
@@ -113,7 +113,7 @@ class Table:
         return replace(
             self,
             names=names,
-            own_columns=self.own_columns and [*self.own_columns, *range(len(self.names), len(names))],
+            top_level_columns=self.top_level_columns and [*self.top_level_columns, *range(len(self.names), len(names))],
             sample=[[*row, *values] for row in self.sample],
             chunks=(partial(_parse_with_constants, parse, len(self.names), values) for parse in self.chunks),
         )
@@ -162,7 +162,7 @@ def _columns_of_rows(rows: Sequence[Sequence[object]], wanted: Sequence[int]) ->
 
     is_empty = np.array([len(row) > 1 and all(map(is_empty_cell, row)) for row in rows])
     columns = {position: Column.of_typed(typed(position).tolist()) for position in wanted}
-    return ParsedChunk(columns, fillers={EMPTY_ROWS: is_empty}, typed=typed)
+    return ParsedChunk(columns, non_data_rows={EMPTY_ROWS: is_empty}, typed=typed)
 
 
 def is_empty_cell(cell: object) -> bool:

@@ -45,7 +45,7 @@ def choose_columns(table: Table, request: ReadRequest, source: str) -> ColumnCho
     finder, settings = ColumnFinder(table, source), request.settings
     uses_labels = request.labels != "unused"
 
-    own_columns = _columns_of_blocks(finder, request)
+    block_positions = _columns_of_blocks(finder, request)
     text = [finder.locate(name, "--text-column") for name in settings.text_column]
     text = text or finder.locate_remembered_text(request.remembered_columns.text_column)
     # One config serves all stages, but new data has no label.
@@ -56,7 +56,9 @@ def choose_columns(table: Table, request: ReadRequest, source: str) -> ColumnCho
         for role, reference in for_training.items()
     )
     row_id = finder.locate_if_given(settings.id_column, "--id-column")
-    finder.taken = {at for at in (*text, *own_columns.values(), *named, weight, group, time, row_id) if at is not None}
+    finder.taken = {
+        at for at in (*text, *block_positions.values(), *named, weight, group, time, row_id) if at is not None
+    }
 
     if row_id is None:
         row_id = next(iter(finder.take_if_only(finder.free_columns_called(["id"]))), None)
@@ -65,14 +67,14 @@ def choose_columns(table: Table, request: ReadRequest, source: str) -> ColumnCho
     labels = labels if uses_labels else []
     if labels and not known_labels:
         refuse_rejected_labels(finder)
-    texts = {name: [position] for name, position in own_columns.items()}
+    texts = {name: [position] for name, position in block_positions.items()}
     if JOINED_TEXT in request.block_columns:
         texts[JOINED_TEXT] = text
     samples = [[row[position] for row in table.sample] for position in labels]
     rule = LabelRule.infer(samples, list(map(finder.reference, labels)), request.label_separator, source)
     notes = [_note(finder, request, text, labels), rule.description and f"{source}: {rule.description}."]
     if request.may_hold_out and group is None and time is None:
-        notes.append(group_hint(finder, used={*text, *own_columns.values(), *labels, weight}))
+        notes.append(group_hint(finder, used={*text, *block_positions.values(), *labels, weight}))
     return ColumnChoice(
         texts,
         labels,
@@ -122,7 +124,7 @@ def _guess_text_and_labels(
     labels = labels or guess_labels(finder, text_is_known=bool(text) or JOINED_TEXT not in request.block_columns)
     if lacks_text:
         text = text or text_by_content(finder)
-        _check_stands_in(finder, text, request.remembered_columns.text_column)
+        _check_text_matches_training(finder, text, request.remembered_columns.text_column)
     if not labels and request.labels == "required":
         raise finder.no_labels_error()
     if set(labels) & set(text):
@@ -130,7 +132,7 @@ def _guess_text_and_labels(
     return text, labels
 
 
-def _check_stands_in(finder: ColumnFinder, text: list[int], remembered: tuple[str, ...]) -> None:
+def _check_text_matches_training(finder: ColumnFinder, text: list[int], remembered: tuple[str, ...]) -> None:
     """Refuse text that was guessed for lack of training's columns, unless it is clearly the same kind of text."""
     names = [finder.simple_names[position] for position in text]
     if not remembered or _has_one_text(finder.table) or names == ["text"]:
@@ -147,7 +149,7 @@ def _kept_columns(finder: ColumnFinder, request: ReadRequest) -> dict[str, int]:
     table = finder.table
     positions = [finder.locate(name, "--keep") for name in request.keep.columns]
     if request.keep.all:
-        positions = [*(table.own_columns or range(finder.width)), *positions]
+        positions = [*(table.top_level_columns or range(finder.width)), *positions]
     kept: dict[str, int] = {}
     for position in dict.fromkeys(positions):
         number, name = position + table.first_number, table.names[position]

@@ -88,10 +88,11 @@ def _further_header_rows(below: Sequence[Row]) -> int:
     def all_match(pattern: str, row: Row) -> bool:
         return not is_blank(row) and all(re.fullmatch(pattern, cell.strip()) for cell in row)
 
-    if len(below) < 2 or any(len(row) < 1 for row in below[:2]):
+    if len(below) < 2 or not all(below[:2]):
         return 0
     has_types = all_match(TYPE_CELL, below[0])
-    has_roles = all_match(ROLE_CELL, below[1]) and (has_types or len("".join(below[1])) > len(below[1]))
+    roles_are_spelt_out = any(len(cell) > 1 for cell in below[1])  # single letters could be data
+    has_roles = all_match(ROLE_CELL, below[1]) and (has_types or roles_are_spelt_out)
     return 2 if has_roles else int(has_types and sum(map(bool, below[0])) > 1)
 
 

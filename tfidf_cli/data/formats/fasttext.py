@@ -21,6 +21,7 @@ from tfidf_cli.runtime.arrays.strings import Strings
 from tfidf_cli.runtime.kernels.text import SPACE
 
 LABEL_PREFIX = b"__label__"
+TEXTS, LABELS = 0, 1  # the columns
 SAMPLE_LINES, SAMPLE_BYTES = 20, 20_000
 # What is left when such a file has been saved as CSV: quotes around a line or a label, or a delimiter after a label
 QUOTED_LINE, QUOTED_LABEL = rb'(?m)^"(__label__.*)"[,;]*(?=\r?$)', rb'"(__label__[^\s"]+)"'
@@ -57,13 +58,16 @@ def _parse(chunk: Chunk, has_delimiters: bool, wanted: Sequence[int]) -> ParsedC
     chunk = replace(chunk, data=data)
     lines = split_lines(chunk).strip()
     starts, ends = _find_label_words(lines.data)
-    if 1 in wanted and len(starts) < data.count(LABEL_PREFIX):
+    if LABELS in wanted and len(starts) < data.count(LABEL_PREFIX):
         _refuse_label_inside_word(chunk)
     texts = Strings(_with_spaces_at(lines.data, starts, ends), lines.starts, lines.ends).strip()
     labels = Strings(lines.data, starts + len(LABEL_PREFIX), ends)
     line_of_label = np.searchsorted(lines.starts, starts, side="right") - 1
-    columns = {0: Column(texts), 1: Column(labels, offsets_of(np.bincount(line_of_label, minlength=len(lines))))}
-    return ParsedChunk(columns, fillers={EMPTY_ROWS: lines.lengths == 0})
+    columns = {
+        TEXTS: Column(texts),
+        LABELS: Column(labels, offsets_of(np.bincount(line_of_label, minlength=len(lines)))),
+    }
+    return ParsedChunk(columns, non_data_rows={EMPTY_ROWS: lines.lengths == 0})
 
 
 def _refuse_label_inside_word(chunk: Chunk) -> None:

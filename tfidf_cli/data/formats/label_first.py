@@ -26,4 +26,4 @@ def _parse(chunk: Chunk, wanted: Sequence[int]) -> ParsedChunk:
     spaces = np.append(np.flatnonzero(lines.data <= SPACE), len(lines.data))
     label_ends = np.minimum(spaces[np.searchsorted(spaces, lines.starts)], lines.ends)
     texts, labels = Strings(lines.data, label_ends, lines.ends).strip(), Strings(lines.data, lines.starts, label_ends)
-    return ParsedChunk({0: Column(texts), 1: Column(labels)}, fillers={EMPTY_ROWS: lines.lengths == 0})
+    return ParsedChunk({0: Column(texts), 1: Column(labels)}, non_data_rows={EMPTY_ROWS: lines.lengths == 0})

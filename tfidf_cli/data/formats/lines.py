@@ -28,8 +28,8 @@ def read(stream: Stream, request: ReadRequest) -> Table:
 
 def _parse(chunk: Chunk, empty_lines_are_documents: bool, wanted: Sequence[int]) -> ParsedChunk:
     lines = split_lines(chunk)
-    fillers = {} if empty_lines_are_documents else {EMPTY_ROWS: lines.strip().lengths == 0}
-    return ParsedChunk({0: Column(lines)}, fillers=fillers)
+    non_data_rows = {} if empty_lines_are_documents else {EMPTY_ROWS: lines.strip().lengths == 0}
+    return ParsedChunk({0: Column(lines)}, non_data_rows=non_data_rows)
 
 
 def split_lines(chunk: Chunk) -> Strings:

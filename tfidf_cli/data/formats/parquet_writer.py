@@ -18,10 +18,10 @@ def write(stream: IO[bytes], batches: Iterable[Records]) -> None:
     import pyarrow
     from pyarrow import parquet
 
-    header, store, file = iter(with_header(batches)), Store(None), SpillFile()
-    names = [TypedCells.of(name).tolist()[0] for name in next(header)]
+    remaining, store, file = iter(with_header(batches)), Store(None), SpillFile()
+    names = [TypedCells.of(name).tolist()[0] for name in next(remaining)]
     waiting, types_of_batches = [], []
-    for columns in header:
+    for columns in remaining:
         arrays = [to_arrow(TypedCells.of(cells).values) for cells in columns]
         waiting.append(store.put(arrays, file, temporary=True))
         types_of_batches.append([array.type for array in arrays])

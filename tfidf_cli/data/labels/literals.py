@@ -19,8 +19,8 @@ _IS_OBJECT = re.compile(rf"\{{\s*{_QUOTED}\s*:")
 _IS_ROW_OF_NUMBERS = re.compile(r"(?:[-\d.e]+|True|False)(?:\s+(?:[-\d.e]+|True|False))+")
 
 is_surely_literal = re.compile(r"""\[\s*\]|\{\}|(c?\(|\[|\{)\s*(["'\[{]|np\.).*[)\]}]""", re.DOTALL).fullmatch
-# These could be names too, as `[deleted]` is. They are lists if the whole column looks so.
-may_be_literal = re.compile(r"\[.*\]|\{.*\}|[01]([ ,] ?[01]){2,}", re.DOTALL).fullmatch
+# These could be names too, as `[deleted]` is. They are lists if most of the column looks so.
+may_be_literal = re.compile(r"\[.*\]|\{.*\}|c?\([^()]*,[^()]*\)|[01]([ ,] ?[01]){2,}", re.DOTALL).fullmatch
 is_nested = re.compile(r"""\[["'\[{]|\[[-\d.]+[,\]]|\{["']""").match
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -15,19 +16,28 @@ from tfidf_cli.data.table import Column
 from tfidf_cli.errors import DataError
 from tfidf_cli.frozen import frozen
 from tfidf_cli.phrases import quoted_list
-from tfidf_cli.runtime.array_types import Mask
+from tfidf_cli.runtime.array_types import Longs, Mask
 from tfidf_cli.runtime.arrays.index import HashIndex
 from tfidf_cli.runtime.arrays.lists import IntLists
 from tfidf_cli.runtime.arrays.ragged import offsets_of
 from tfidf_cli.runtime.arrays.strings import Strings
 
 VECTOR_ITEMS = {"0", "1", "0.0", "1.0", "false", "true"}
+MOST = 0.75  # more than half, as the ids 0 and 1 can be the commonest pair of labels
 _is_probability = re.compile(r"0?\.\d+|[01](\.0)?|\d(\.\d+)?e-\d+").fullmatch
 
 
 def are_indicators(cells: Iterable[str]) -> bool:
     """Whether every cell says yes or no, or is empty."""
     return all(cell.strip().lower() in INDICATORS for cell in cells)
+
+
+def _are_most(facts: Sequence[bool]) -> bool:
+    return sum(facts) > MOST * len(facts)
+
+
+def _any_in_each_row(is_true: Mask, offsets: Longs) -> Mask:
+    return np.diff(offsets_of(is_true)[offsets]) > 0
 
 
 @frozen
@@ -45,20 +55,26 @@ class LabelRule:
         cls, samples: Sequence[Sequence[str]], names: Sequence[str], separator: str | None, source: str
     ) -> LabelRule:
         """From the first cells and the name of each column of labels."""
-        if len(samples) > 1 and all(map(are_indicators, samples)):
+        filled = [cell for sample in samples for raw in sample if (cell := raw.strip())]
+        if len(samples) > 1 and _are_most([cell.lower() in INDICATORS for cell in filled]):
             return cls(source, indicator_names=_without_outer_key(names))
-        filled = list(dict.fromkeys(cell for sample in samples for raw in sample if (cell := raw.strip())))
-        all_in_brackets = bool(filled) and all(map(literals.may_be_literal, filled))
-        rule = cls(source, separator, brackets_are_lists=all_in_brackets and separator != "")
-        return replace(rule, vector_length=rule._length_of_vectors([rule._names_in(cell) for cell in filled]))
+        counts = Counter(filled)
+        in_brackets = [cell for cell in counts if literals.may_be_literal(cell)]
+        are_lists = 2 * sum(counts[cell] for cell in in_brackets) > len(filled) and separator != ""
+        rule = cls(source, separator, brackets_are_lists=are_lists)
+        names_in = {cell: rule._names_in(cell) for cell in counts}
+        return replace(
+            rule, vector_length=rule._length_of_vectors([names_in[cell] for cell in filled if names_in[cell]])
+        )
 
     def _length_of_vectors(self, lists: list[list[str]]) -> int | None:
-        lengths, items = set(map(len, lists)), {item.lower() for items in lists for item in items}
-        if len(lengths) != 1 or max(lengths) < 2:
+        """Most rows decide, so that an odd one is refused later and cannot turn 0 and 1 into the classes."""
+        length = Counter(map(len, lists)).most_common(1)[0][0] if lists else 0
+        if length < 2:
             return None
-        if items <= VECTOR_ITEMS:
-            return max(lengths)
-        if all(map(_is_probability, items)):
+        if _are_most([len(row) == length and VECTOR_ITEMS.issuperset(map(str.lower, row)) for row in lists]):
+            return length
+        if all(len(row) == length and all(map(_is_probability, row)) for row in lists):
             raise DataError(
                 f"{self.source}: labels such as {quoted_list(lists[0], 3)} look like a probability for each class. "
                 "Turn them into 0 and 1, or into the name of the likeliest class."
@@ -89,7 +105,7 @@ class LabelRule:
         ids, is_gap = ids[index.ids], np.array([not cell for cell in cells], bool)[index.ids]
         if column.offsets is not None:  # a row has several cells
             ids = IntLists(ids.items, ids.offsets[column.offsets])
-            is_gap = np.diff(offsets_of(is_gap)[column.offsets]) > 0
+            is_gap = _any_in_each_row(is_gap, column.offsets)
         if column.holds_lists or any(map(self._is_literal, cells)):
             return Labels(list(id_of_name), ids, given_as_lists=True, is_missing=is_gap & (ids.lengths == 0))
         return Labels(list(id_of_name), ids, given_as_lists=bool(self.separator))

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import field
 from typing import IO, TYPE_CHECKING, Protocol, TypeAlias
 
-from tfidf_cli.data.sources.paths import without_compression
-from tfidf_cli.files import is_pipe, is_web_address, open_binary, open_seekable
+from tfidf_cli.data.sources.paths import without_compression, without_query
+from tfidf_cli.files import is_pipe, open_binary, open_seekable
 from tfidf_cli.frozen import frozen
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ class File:
     @property
     def stem_and_extension(self) -> tuple[str, str]:
         """Of its own name, once that has lost any ending for compression, and a URL its query."""
-        path = self.member or (self.path.partition("?")[0] if is_web_address(self.path) else self.path)
+        path = self.member or without_query(self.path)
         return os.path.splitext(without_compression(os.path.basename(path.partition("::")[0])))
 
     @property

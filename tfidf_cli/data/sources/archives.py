@@ -13,6 +13,7 @@ from functools import partial
 from typing import IO, Any, cast
 
 from tfidf_cli.data.sources import File
+from tfidf_cli.data.sources.paths import without_query
 from tfidf_cli.errors import DataError
 from tfidf_cli.files import open_seekable
 from tfidf_cli.frozen import frozen
@@ -66,7 +67,7 @@ def open_member(archive: str, path: str) -> IO[bytes]:
 def _members(stream: IO[bytes], name: str) -> Iterator[Member]:
     """The regular files. Links are left out."""
     stream.seek(0)
-    if name.lower().partition("?")[0].endswith(".zip"):
+    if without_query(name).lower().endswith(".zip"):
         zipped = zipfile.ZipFile(stream)
         for info in zipped.infolist():
             if not info.is_dir():

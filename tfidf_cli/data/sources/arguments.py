@@ -15,7 +15,7 @@ from tfidf_cli.settings.schema import DataSettings
 
 
 def find_sources(
-    arguments: Sequence[str | Source], settings: DataSettings, locate: Callable[[str], str] = str
+    arguments: Sequence[str | Source], settings: DataSettings, locate: Callable[[str], str]
 ) -> list[Source]:
     """`locate` gives a path the form in which the workers can open it."""
     sources: list[Source] = []
@@ -39,9 +39,12 @@ def _sources_at(path: str, split: str | None, settings: DataSettings, locate: Ca
 
     if is_glob(path):
         matches = selecting.without_excluded(folders.matches(path), settings.exclude, path)
-        matches, split = selecting.choose_split(matches, path, split)
         inner = replace(settings, exclude=())
-        return [source for match in matches for source in _sources_at(match, split, inner, locate)]
+        return [
+            source
+            for match in selecting.choose_split(matches, path, split)
+            for source in _sources_at(match, selecting.split_inside(match, split), inner, locate)
+        ]
     folder = archives.Archive(locate(path)) if is_archive(path) else folders.open_folder(locate(path))
     return layouts.sources_in(folder, split, settings)
 
@@ -61,7 +64,7 @@ def _labelled_by_name(sources: Sequence[Source]) -> list[Source]:
         raise SettingError("--label-from-name needs files that are named after their labels.")
     names = [file.stem_and_extension for file in files]
     stems, extensions = {stem for stem, _ in names}, {extension for _, extension in names}
-    differ_only_in_extension = len(stems) == 1 < len(extensions)  # as in reviews.pos and reviews.neg
+    differ_only_in_extension = len(stems) == 1 and len(extensions) > 1  # as in reviews.pos and reviews.neg
     return [
         replace(file, label=extension[1:] if differ_only_in_extension else stem)
         for file, (stem, extension) in zip(files, names, strict=True)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from tfidf_cli.data.cells import cell_text, plain_value, to_arrow
 from tfidf_cli.data.sources import TableInMemory
-from tfidf_cli.data.sources.selecting import no_such_split_error, several_splits_error
+from tfidf_cli.data.sources.selecting import no_such_split_error, pick_split
 from tfidf_cli.data.texts import is_table
 from tfidf_cli.errors import DataError
 
@@ -20,11 +20,7 @@ NAME = "the table"
 
 def table_source(table: Any, split: str | None) -> TableInMemory:
     if isinstance(table, Mapping) and table and all(map(is_table, table.values())):  # such as a DatasetDict
-        if split is None and len(table) > 1:
-            raise several_splits_error(NAME, list(map(str, table)), "data[{!r}]")
-        if split is not None and split not in table:
-            raise no_such_split_error(NAME, split, list(table))
-        table = table[split or next(iter(table))]
+        table = pick_split(table, split, NAME, other_way="data[{!r}]")
     elif split is not None:
         raise no_such_split_error(NAME, split)
     if any(getattr(getattr(table, "index", None), "names", ())):  # a named index of pandas is a column too
@@ -35,11 +31,11 @@ def table_source(table: Any, split: str | None) -> TableInMemory:
 def _first_number(table: Any) -> int:
     """pandas numbers unnamed columns from 0, and then a number means the column that it names, not a position."""
     names = list(table.keys()) if hasattr(table, "items") else []
-    if not (numbers := [name for name in names if isinstance(name, int)]):
-        return 1
-    if names != list(range(numbers[0], numbers[0] + len(names))):
+    if names and names == list(range(len(names))):
+        return 0
+    if any(isinstance(name, int) and name <= len(names) and name != at for at, name in enumerate(names, 1)):
         raise DataError("The table's column numbers could be taken for positions. Give the columns names.")
-    return numbers[0]
+    return 1
 
 
 def _batches(table: Any) -> Iterator[RecordBatch]:
@@ -50,7 +46,7 @@ def _batches(table: Any) -> Iterator[RecordBatch]:
 
         return batches_of(table)
     if hasattr(table, "items"):  # pandas' own conversion fails on a column of mixed types, even an unused one
-        names = [name if isinstance(name, str) else "" for name, _ in table.items()]
+        names = ["" if name == position else str(name) for position, (name, _) in enumerate(table.items())]
         columns = [_as_array(column) for _, column in table.items()]
         if len(set(map(len, columns))) > 1:
             raise DataError("The columns must all have the same length.")

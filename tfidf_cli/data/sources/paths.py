@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 
-from tfidf_cli.files import is_url, plain_path
+from tfidf_cli.files import is_url, is_web_address, plain_path
 
 TABLE_EXTENSIONS = (
     ".csv",
@@ -19,6 +19,7 @@ TABLE_EXTENSIONS = (
     ".feather",
     ".xlsx",
     ".xls",
+    ".fasttext",
 )
 ARCHIVE_EXTENSIONS = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
 COMPRESSED_EXTENSIONS = (".gz", ".bz2", ".xz", ".zst", ".zstd")
@@ -29,13 +30,16 @@ def is_on_hub(argument: str) -> bool:
     return argument.startswith("hf:") and not is_url(argument)
 
 
+def without_query(path: str) -> str:
+    return path.partition("?")[0] if is_web_address(path) else path
+
+
 def is_glob(path: str) -> bool:
-    return "*" in path.partition("?")[0] and not os.path.exists(path)
+    return "*" in without_query(path) and not os.path.exists(path)
 
 
 def is_archive(path: str) -> bool:
-    name = path.partition("?")[0] if is_url(path) else path
-    return name.lower().endswith(ARCHIVE_EXTENSIONS) and "::" not in path and not os.path.isdir(path)
+    return without_query(path).lower().endswith(ARCHIVE_EXTENSIONS) and "::" not in path and not os.path.isdir(path)
 
 
 def without_compression(path: str) -> str:

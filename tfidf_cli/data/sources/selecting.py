@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import fnmatch
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from typing import TypeVar
 
 from tfidf_cli.errors import DataError
 from tfidf_cli.notes import warn
 from tfidf_cli.phrases import quoted_list
+
+T = TypeVar("T")
 
 _SPLIT_NAME = re.compile(r"(?<![a-z])(train|test|validation|valid|val|dev|eval|unsupervised)(?:ing)?(?![a-z])")
 
@@ -31,20 +34,40 @@ def split_named_in(path: str) -> str | None:
     return found[-1] if found else None
 
 
-def choose_split(paths: Sequence[str], where: str, split: str | None) -> tuple[list[str], str | None]:
-    """The paths of one split, and then the split if it is still to be chosen inside the only path."""
+def choose_split(paths: Sequence[str], where: str, split: str | None) -> list[str]:
+    """The paths of one split. A lone path that names none is kept, as the split may be inside that file."""
     start = _length_of_shared_folder(paths)  # a folder that holds them all is no split
-    splits = {split_named_in(path[start:]) for path in paths} - {None}
+    split_of_path = {path: split_named_in(path[start:]) for path in paths}
+    splits = sorted(set(filter(None, split_of_path.values())))
     if split is None:
         if len(splits) > 1:
-            raise several_splits_error(where, sorted(map(str, splits)))
-        return list(paths), None
-    has_the_name = re.compile(rf"(?<![a-z]){re.escape(split.lower())}(?:ing)?(?![a-z])").search
-    if chosen := [path for path in paths if has_the_name(path[start:].lower())]:
-        return chosen, None
-    if len(paths) == 1 and not splits:
-        return list(paths), split
-    raise no_such_split_error(where, split, sorted(map(str, splits)))
+            raise several_splits_error(where, splits)
+        return list(paths)
+    if usual_name := _SPLIT_NAME.fullmatch(split.lower()):
+        chosen = [path for path in paths if split_of_path[path] == usual_name[1]]
+    else:
+        chosen = [path for path in paths if _has_word(path[start:], split)]
+    if not chosen and (len(paths) > 1 or splits):
+        raise no_such_split_error(where, split, splits)
+    return chosen or list(paths)
+
+
+def split_inside(path: str, split: str | None) -> str | None:
+    """The split that is still to be chosen inside a file, unless its path has chosen it."""
+    return None if split and _has_word(path, split) else split
+
+
+def pick_split(splits: Mapping[str, T], split: str | None, where: str, other_way: str = "") -> T:
+    """From named splits. See `several_splits_error`."""
+    if split is None and len(splits) > 1:
+        raise several_splits_error(where, list(splits), other_way)
+    if split is not None and split not in splits:
+        raise no_such_split_error(where, split, splits)
+    return splits[split or next(iter(splits))]
+
+
+def _has_word(path: str, word: str) -> bool:
+    return bool(re.search(rf"(?<![a-z]){re.escape(word.lower())}(ing)?(?![a-z])", path.lower()))
 
 
 def _length_of_shared_folder(paths: Sequence[str]) -> int:

@@ -19,12 +19,12 @@ MARK_AND_QUOTES = 5  # bytes; see `repeats_header`
 _is_unnamed = re.compile(r"(Unnamed: \d+)?").fullmatch  # the second is what pandas makes of the first
 
 
-def filler_rows(columns: list[Strings], names: list[str]) -> dict[str, Mask]:
-    """See `ParsedChunk.fillers`."""
-    fillers = {EMPTY_ROWS: np.all([column.lengths == 0 for column in columns], axis=0)}
+def find_non_data_rows(columns: list[Strings], names: list[str]) -> dict[str, Mask]:
+    """See `ParsedChunk.non_data_rows`."""
+    non_data_rows = {EMPTY_ROWS: np.all([column.lengths == 0 for column in columns], axis=0)}
     if any(names):
-        fillers["repeating the header"] = _equals_header(columns, names)
-    return fillers
+        non_data_rows["repeating the header"] = _equals_header(columns, names)
+    return non_data_rows
 
 
 def _equals_header(columns: list[Strings], names: list[str]) -> Mask:

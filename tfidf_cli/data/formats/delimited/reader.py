@@ -12,7 +12,7 @@ from tfidf_cli.data.chunks import Chunk
 from tfidf_cli.data.columns.header import MAX_TITLE_ROWS, Header
 from tfidf_cli.data.columns.names import count_usual_names
 from tfidf_cli.data.formats.delimited.dialect import Dialect, Sample
-from tfidf_cli.data.formats.delimited.odd_rows import filler_rows, first_row_with_shifted_label, spilling_rows
+from tfidf_cli.data.formats.delimited.odd_rows import find_non_data_rows, first_row_with_shifted_label, spilling_rows
 from tfidf_cli.data.formats.delimited.quoting import row_chunks
 from tfidf_cli.data.formats.delimited.sniffing import Sniffer
 from tfidf_cli.data.formats.lines import HOW_TO_LABEL
@@ -97,7 +97,7 @@ def _parse(chunk: Chunk, dialect: Dialect, names: list[str], wanted: Sequence[in
         )
     spills = int(spilling_rows(stripped, names, wanted).sum())
     notes = BatchNotes({f"{chunk.source_name}: {{rows}} spill into unnamed columns, which are not read.": spills})
-    return ParsedChunk(parsed, +notes, filler_rows(stripped, names))  # + drops a note about no rows
+    return ParsedChunk(parsed, +notes, find_non_data_rows(stripped, names))  # + drops a note about no rows
 
 
 def _parse_with_arrow(chunk: Chunk, dialect: Dialect, width: int) -> list[Strings] | None:

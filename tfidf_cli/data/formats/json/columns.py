@@ -8,7 +8,7 @@ from itertools import chain
 
 from tfidf_cli.data.cells import TypedCells
 from tfidf_cli.data.columns.names import LABEL_NAMES, USUAL_NAMES, simplified
-from tfidf_cli.data.formats.json.documents import Record
+from tfidf_cli.data.formats.json.layouts import Record
 from tfidf_cli.data.labels.literals import is_object_of_indicators
 from tfidf_cli.data.table import SAMPLE_ROWS, Column, ParsedChunk
 from tfidf_cli.frozen import frozen

@@ -9,8 +9,8 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Callable
 
-from tfidf_cli.data.columns.names import PRODIGY_ANSWERS
-from tfidf_cli.data.formats.json.documents import Record
+from tfidf_cli.data.columns.names import PRODIGY_ANSWERS, TEXT_NAMES
+from tfidf_cli.data.formats.json.layouts import Record
 from tfidf_cli.data.labels.literals import label_studio_choices
 from tfidf_cli.frozen import frozen
 from tfidf_cli.json_form import Json
@@ -47,19 +47,29 @@ def _from_prodigy(records: list[Record]) -> Adapted:
         if all(len(chosen) <= 1 for chosen in labels if isinstance(chosen, list)):
             labels = [chosen or None for chosen in labels]  # where one option is to be chosen, none is a slip
         description = "a Prodigy export; only accepted choices are labels"
+    elif any("cats" in record for record in records):
+        labels = [record.get("cats") if record.get("answer") == "accept" else None for record in records]
+        description = "a Prodigy export; only accepted labels count"
     elif len({str(record.get("label")) for record in records}) == 1:
         labels = [None if record.get("answer") == "ignore" else record.get("answer") for record in records]
         description = "a Prodigy export of one label; accept and reject are the classes"
     else:
-        accepted = defaultdict(list)  # one text may be accepted for several labels, in a task for each
-        for record in records:
-            if record.get("answer") == "accept":
-                accepted[str(record.get("text"))].append(record.get("label"))
-        labels = [accepted[str(record.get("text"))] if record.get("answer") == "accept" else None for record in records]
+        labels = _accepted_labels(records)
         description = "a Prodigy export; only accepted labels count"
     return Adapted(
         [record | {"label": label} for record, label in zip(records, labels, strict=True)], description, "label"
     )
+
+
+def _accepted_labels(tasks: list[Record]) -> list[Json]:
+    """A text has a task for each label. The first that was accepted gets all of the text's accepted labels."""
+    labels: list[Json] = [None] * len(tasks)
+    first_task_of_text: dict[str, int] = {}
+    for position, task in enumerate(tasks):
+        if task.get("answer") == "accept":
+            first = first_task_of_text.setdefault(str(task.get("text")), position)
+            labels[first] = [*(labels[first] or ()), task.get("label")]
+    return labels
 
 
 def _is_from_label_studio(record: Record) -> bool:
@@ -111,7 +121,7 @@ def _from_doccano(records: list[Record]) -> Adapted:
 
 def _examples_key(record: Record) -> str | None:
     """Where a record that is one intent keeps its texts."""
-    has_own_text = isinstance(record.get("text"), str)
+    has_own_text = any(isinstance(record.get(key), str) for key in TEXT_NAMES if key != "description")
     return None if has_own_text else next((key for key in EXAMPLE_KEYS if isinstance(record.get(key), list)), None)
 
 

@@ -9,8 +9,8 @@ from itertools import chain
 
 from tfidf_cli.data.chunks import Chunk, line_chunks
 from tfidf_cli.data.formats.json.columns import Keys
-from tfidf_cli.data.formats.json.documents import Record, as_records, records_in
 from tfidf_cli.data.formats.json.exports import Adapted, adapter_for
+from tfidf_cli.data.formats.json.layouts import Record, as_records, records_in
 from tfidf_cli.data.request import ReadRequest
 from tfidf_cli.data.sources.selecting import no_such_split_error
 from tfidf_cli.data.stream import Stream
@@ -35,16 +35,16 @@ def read(stream: Stream, request: ReadRequest) -> Table:
     """Either form is read under either name, as files are often misnamed."""
     decode = partial(_decode, number=None if request.keep else str)  # a number that is copied stays a number
     records, later_chunks = _first_records(stream, decode)
-    plain = Adapted(records, "")
+    adapted = Adapted(records, "")
     if not stream.passes_on_at_once and (adapter := adapter_for(records[:SAMPLE_ROWS])):
         records += chain.from_iterable(_records_in_lines(chunk, decode) for chunk in later_chunks)
         try:
-            plain = adapter(records)
+            adapted = adapter(records)
         except (AttributeError, LookupError, TypeError) as error:
             raise DataError(
                 f"{stream.name} is not laid out like its first records ({error}). Export it again."
             ) from None
-    records, keys = plain.records, Keys.of(plain.records, request.keep.all)
+    records, keys = adapted.records, Keys.of(adapted.records, request.keep.all)
     groups = (records[start : start + RECORDS_PER_CHUNK] for start in range(0, len(records), RECORDS_PER_CHUNK))
     parsers = chain(
         (partial(keys.columns, group) for group in groups),
@@ -54,10 +54,10 @@ def read(stream: Stream, request: ReadRequest) -> Table:
         keys.names,
         keys.sample(records[:SAMPLE_ROWS]),
         parsers,
-        plain.description,
-        is_uncertain=bool(plain.description),
-        label_position=keys.names.index(plain.label_key) if plain.label_key in keys.names else None,
-        own_columns=keys.outermost,
+        adapted.description,
+        is_uncertain=bool(adapted.description),
+        label_position=keys.names.index(adapted.label_key) if adapted.label_key in keys.names else None,
+        top_level_columns=keys.outermost,
     )
 
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from xlsxwriter import Workbook
 
 MAX_SHEET_ROWS, MAX_CELL_CHARACTERS = 1_048_576, 32_767
-LARGEST_EXACT_INTEGER = 10**15  # Excel keeps 15 digits
+LARGEST_EXCEL_INTEGER = 10**15  # Excel keeps 15 digits
 FIRST_YEAR = 1900
 TIME_FORMATS = {  # a datetime is also a date, so it comes first
     datetime.datetime: "yyyy-mm-dd hh:mm:ss",
@@ -61,7 +61,7 @@ def _cell_writer(workbook: Workbook) -> Callable[[int, int, object], int]:
             return sheet.write_string(row, column, cell)
         if isinstance(cell, bool):
             return sheet.write_boolean(row, column, cell)
-        if isinstance(cell, int) and abs(cell) < LARGEST_EXACT_INTEGER:
+        if isinstance(cell, int) and abs(cell) < LARGEST_EXCEL_INTEGER:
             return sheet.write_number(row, column, cell)
         if isinstance(cell, float | Decimal) and math.isfinite(cell):
             return sheet.write_number(row, column, float(cell))

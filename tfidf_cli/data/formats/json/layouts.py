@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tfidf_cli.data.columns.names import count_usual_names, is_prose
 from tfidf_cli.data.sources import File
-from tfidf_cli.data.sources.selecting import no_such_split_error, several_splits_error, split_named_in
+from tfidf_cli.data.sources.selecting import no_such_split_error, pick_split, split_named_in
 from tfidf_cli.errors import DataError
 from tfidf_cli.json_form import Json, JsonObject
 
@@ -13,11 +13,7 @@ Record = dict[str | int, Json]  # by key or, for a row that is an array, by posi
 
 def records_in(document: Json, file: File) -> list[Record]:
     if isinstance(document, dict) and (splits := _splits_in(document)):
-        if file.split is None and len(splits) > 1:
-            raise several_splits_error(file.name, list(splits))
-        if file.split is not None and file.split not in splits:
-            raise no_such_split_error(file.name, file.split, splits)
-        document = splits[file.split or next(iter(splits))]
+        document = pick_split(splits, file.split, file.name)
     elif file.split is not None:
         raise no_such_split_error(file.name, file.split)
     if isinstance(document, dict):
@@ -28,18 +24,23 @@ def records_in(document: Json, file: File) -> list[Record]:
 def _splits_in(document: JsonObject) -> JsonObject:
     """The values that each hold records. A single one is merely wrapped, as in {"data": [...]}."""
     collections = {key: value for key, value in document.items() if isinstance(value, list | dict) and value}
-    if len(named := {key: value for key, value in collections.items() if split_named_in(key)}) > 1:
-        return collections if "train" in map(split_named_in, named) else {}
-    if count_usual_names(list(document)) or _is_from_pandas_in_parts(document):
-        collections = {key: value for key, value in collections.items() if isinstance(value, list)}
-        are_columns = len(collections) == len(document) > 1 and len(set(map(len, collections.values()))) == 1
-        if are_columns or isinstance(document.get("text"), str) or _is_from_pandas_in_parts(document):
-            return {}
-    return {
-        key: value
-        for key, value in collections.items()
-        if isinstance(value, list) and isinstance(value[0], dict | list)
-    }
+    split_names = list(filter(None, map(split_named_in, collections)))
+    if "train" in split_names and len(split_names) > 1:
+        return collections
+    if _is_one_table(document):
+        return {}
+    return {key: value for key, value in collections.items() if _is_list_of_rows(value)}
+
+
+def _is_list_of_rows(value: Json) -> bool:
+    return isinstance(value, list) and isinstance(value[0], dict | list)
+
+
+def _is_one_table(document: JsonObject) -> bool:
+    """Whether its keys are those of one record, or name the columns."""
+    lengths = {len(value) if isinstance(value, list) else None for value in document.values()}
+    are_columns = len(document) > 1 and len(lengths) == 1 and None not in lengths and count_usual_names(list(document))
+    return bool(are_columns) or isinstance(document.get("text"), str) or _is_from_pandas_in_parts(document)
 
 
 def _is_from_pandas_in_parts(document: JsonObject) -> bool:
