@@ -8,7 +8,19 @@ import tfidf_cli
 from benchmarks.corpora import WORK, Corpora
 from benchmarks.timing import measure, tfidf
 
-SUITES = ("headline", "reading", "commands", "peers", "accuracy", "default", "promises", "scale", "cores", "cluster")
+SUITES = (
+    "headline",
+    "reading",
+    "commands",
+    "peers",
+    "accuracy",
+    "default",
+    "promises",
+    "classes",
+    "scale",
+    "cores",
+    "cluster",
+)
 ON_REQUEST = ("regression",)
 
 

@@ -43,3 +43,22 @@ def _lines(random, rows):
         words[lasts, ends[lasts] + step] = mark
     ends[lasts] += 3
     return words[np.arange(LONGEST_WORD + 4) <= ends[:, None]].tobytes()
+
+
+def generate_catalogue(path, rows, classes, seed):
+    """Short texts in classes of uneven size. A class has some words of its own, and shares others with its family."""
+    words_per_text, words_per_class, family_size = 10, 12, 30
+    with atomic_write(path) as file:
+        file.write(b"text,label\n")
+        for start in range(0, rows, ROWS_AT_ONCE):
+            random, shape = np.random.default_rng([seed, start]), (min(ROWS_AT_ONCE, rows - start), words_per_text)
+            labels = (classes * random.random(shape[0]) ** 2).astype(np.int64)
+            owners = np.where(random.random(shape) < 0.5, labels[:, None], classes + labels[:, None] // family_size)
+            topical = hash_integers(owners * words_per_class + random.integers(words_per_class, size=shape)) % (
+                4 * classes
+            )
+            words = np.where(random.random(shape) < 0.5, topical, _ranks(random, shape))
+            lines = (
+                f"w{' w'.join(map(str, row))},c{label}\n" for row, label in zip(words.tolist(), labels, strict=True)
+            )
+            file.write("".join(lines).encode())

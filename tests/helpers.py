@@ -54,6 +54,15 @@ def topics(rows, classes=3, seed=0, signal=0.25, words=20):
     return [" ".join(f"w{word}" for word in row) for row in ids], [f"c{label}" for label in labels]
 
 
+def catalogue(rows, classes):
+    """Short texts in classes of uneven size, each with a few words of its own among common ones."""
+    random = np.random.default_rng(0)
+    labels = (classes * random.random(rows) ** 3).astype(int)
+    own_words = (labels[:, None] * 7 + random.integers(5, size=(rows, 8)) * 1013) % 3000
+    ids = np.where(random.random((rows, 8)) < 0.4, own_words, 3000 * random.random((rows, 8)) ** 3).astype(int)
+    return [" ".join(f"w{word}" for word in row) for row in ids], [f"c{label}" for label in labels]
+
+
 def news(path=TRAIN):
     rows = read_csv(path)
     return [row["text"] for row in rows], [row["label"] for row in rows]

@@ -1,6 +1,7 @@
 """Artifacts of every format keep giving the answers that the release that wrote them gave."""
 
 import dataclasses
+import itertools
 import json
 
 import numpy as np
@@ -30,7 +31,7 @@ def saved(version):
     return FIXTURES / f"format{version}"
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize(("version", "name"), [*itertools.product((1, 2), MODELS), (2, "model-sparse.npz")])
 def test_models_give_the_same_answers_also_when_saved_again(saved, name, tmp_path):
     expected = json.loads((saved / "answers.json").read_text())[name]
     texts = news(TEST)[0][: len(expected["answers"])]

@@ -50,7 +50,11 @@ def test_an_unchanged_copy_loads(tfidf):
 
 @pytest.mark.parametrize(
     ("name", "member"),
-    [(name, member) for name in ("model-abstaining", "features-multi-label") for member in members(name)],
+    [
+        (name, member)
+        for name in ("model-abstaining", "model-sparse", "features-multi-label")
+        for member in members(name)
+    ],
 )
 @pytest.mark.parametrize(
     "change", [without_last, lambda array: array[:1], lambda array: np.concatenate([array, array[-1:]])]
@@ -65,6 +69,7 @@ def test_every_length_is_checked(tfidf, name, member, change):
     [
         *[("model-abstaining", member, np.nan) for member in ("weights", "intercepts", "term_weights")],
         ("model", "weights", np.inf),
+        *[("model-sparse", member, 60_000) for member in ("weight_classes", "weights_per_term", "default_classes")],
         *[
             ("model", f"block0_{member}", 60_000)
             for member in ("prefixes_2", "lasts_2", "columns", "df", "token_offsets")

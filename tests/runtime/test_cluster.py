@@ -13,7 +13,7 @@ from pathlib import Path
 import distributed
 import numpy as np
 import pytest
-from helpers import TRAIN, topics, write_csv
+from helpers import TRAIN, catalogue, topics, write_csv
 from scipy.special import log_softmax
 
 import tfidf_cli
@@ -189,3 +189,14 @@ def test_a_result_that_downloads_slowly_arrives(address, monkeypatch):
 def test_a_task_that_raises_a_timeout_is_not_waited_for_again(address):
     with start_workers(scheduler=address) as workers, pytest.raises(TimeoutError, match="from the task"):
         list(workers.map(exec, ["raise TimeoutError('from the task')"]))
+
+
+def test_sparse_weights_are_as_good_on_a_cluster(tfidf, address):
+    texts, labels = catalogue(9000, classes=1500)
+    write_csv("train.csv", texts[:6000], labels[:6000])
+    write_csv("test.csv", texts[6000:], labels[6000:])
+    accuracies = []
+    for how in ([], ["--scheduler", address]):
+        assert "weights are sparse" in tfidf("train", "train.csv", "-o", "m.npz", *how).err
+        accuracies.append(tfidf("evaluate", "test.csv", "-m", "m.npz", "--json", *how).json["accuracy"])
+    assert accuracies[1] == pytest.approx(accuracies[0], abs=0.01)

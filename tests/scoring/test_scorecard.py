@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 import scipy.stats
@@ -9,6 +11,7 @@ from tfidf_cli.models.decisions.decision import MultiLabelDecision, SingleLabelD
 from tfidf_cli.models.label_space import LabelSpace
 from tfidf_cli.runtime.arrays.lists import IntLists
 from tfidf_cli.scoring import ranking
+from tfidf_cli.scoring.class_table import ClassTable
 from tfidf_cli.scoring.scorecard import Scorecard
 
 CLASSES = ["a", "b", "c", "d"]
@@ -28,7 +31,7 @@ def scored(decision, truth, seed):
 def test_metrics_match_scikit_learn(seed):
     y = np.random.default_rng(seed).integers(4, size=500)
     report, predictions = scored(SingleLabelDecision(), np.eye(4, dtype=bool)[y], seed)
-    best, probabilities = predictions.best, predictions.probabilities
+    best, probabilities = predictions.best, predictions.probabilities.to_dense()
     assert report["accuracy"] == metrics.accuracy_score(y, best)
     assert report["standard_error"] == pytest.approx(scipy.stats.sem(y == best, ddof=0))
     assert report["macro_f1"] == pytest.approx(metrics.f1_score(y, best, average="macro"))
@@ -53,7 +56,7 @@ def test_multi_label_metrics_match_scikit_learn():
     for average in ("micro", "macro"):
         assert report[f"{average}_f1"] == pytest.approx(metrics.f1_score(truth, chosen, average=average))
     assert report["accuracy"] == metrics.accuracy_score(truth, chosen)
-    assert report["precision_at_1"] == truth[range(400), predictions.probabilities.argmax(axis=1)].mean()
+    assert report["precision_at_1"] == truth[range(400), predictions.probabilities.to_dense().argmax(axis=1)].mean()
 
 
 def test_ranking_stays_close_in_bounded_memory(monkeypatch):
@@ -61,7 +64,37 @@ def test_ranking_stays_close_in_bounded_memory(monkeypatch):
     random, ranks = np.random.default_rng(0), ranking.Ranking()
     probabilities = random.random((50, 1000, 1), np.float32)
     truth = random.random(probabilities.shape) < probabilities
-    for batch in zip(probabilities, truth, strict=True):
-        ranks.add(*batch)
+    for batch, has_class in zip(probabilities, truth, strict=True):
+        ranks.add(ClassTable(batch, 1), IntLists.from_indicator(has_class))
     assert len(ranks._keys) <= 2000
     assert ranks.areas(1)[0][0] == pytest.approx(metrics.roc_auc_score(truth.ravel(), probabilities.ravel()), abs=1e-3)
+
+
+@pytest.mark.parametrize("multi_label", [False, True])
+def test_figures_from_shortlists_are_those_of_the_full_table(multi_label):
+    random, rows, classes, listed = np.random.default_rng(0), 400, list("abcdefghijkl"), 6
+    truth = random.random((rows, 12)) < 0.2 if multi_label else np.eye(12, dtype=bool)[random.integers(12, size=rows)]
+    truth[~truth.any(axis=1), 0] = True
+    scores = (random.normal(size=truth.shape) + truth).astype(np.float32)
+    shortlists, best_scores = ClassTable(scores, 12).top(listed)
+    table = ClassTable(np.c_[best_scores, best_scores[:, -1] - 1], 12, shortlists)
+    decision = MultiLabelDecision([0.8] * 12) if multi_label else SingleLabelDecision()
+    reports = []
+    for given in (table, table.to_dense()):
+        scorecard = Scorecard(classes, multi_label)
+        predictions = decision.predict(given, np.zeros(rows, bool), LabelSpace(classes, multi_label))
+        scorecard.add(predictions, Labels(classes, IntLists.from_indicator(truth)))
+        reports.append(to_json(scorecard.metrics()))
+    short, full = reports
+    for name in ("accuracy", "macro_f1", "micro_f1", "log_loss", "calibration_error"):
+        assert short[name] == pytest.approx(full[name], rel=1e-5)
+    is_listed = IntLists.of(shortlists.tolist()).to_indicator(12)
+    assert short["roc_auc"] == pytest.approx(metrics.roc_auc_score(truth, predictions.probabilities.values * is_listed))
+    for depth, report in itertools.product((3, 5), reports):
+        if multi_label:
+            in_top = np.take_along_axis(truth, shortlists[:, :depth], axis=1)
+            assert report[f"precision_at_{depth}"] == pytest.approx(in_top.mean())
+            assert report[f"ndcg_at_{depth}"] == pytest.approx(metrics.ndcg_score(truth, scores, k=depth))
+        else:
+            expected = metrics.top_k_accuracy_score(truth.argmax(axis=1), scores, k=depth)
+            assert report[f"top_{depth}_accuracy"] == pytest.approx(expected)

@@ -95,5 +95,5 @@ def test_parquet_without_rows_and_on_a_pipe(keep_all, save, model):
 
 def test_a_batch_that_is_scored_in_slices_gives_the_same_records(keep_all, monkeypatch):
     whole = keep_all("in.parquet", "--json")
-    monkeypatch.setattr("tfidf_cli.workflows.predict.MAX_SCORES", 1)
+    monkeypatch.setattr("tfidf_cli.models.model.Model.rows_at_a_time", 1)
     assert keep_all("in.parquet", "--json") == whole

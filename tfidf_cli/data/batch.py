@@ -20,6 +20,7 @@ from tfidf_cli.errors import DataError
 from tfidf_cli.frozen import frozen
 from tfidf_cli.runtime.array_types import Floats, Selection
 from tfidf_cli.runtime.arrays.strings import Strings
+from tfidf_cli.runtime.handles import Item, load
 from tfidf_cli.settings.schema import DataSettings
 
 BATCH_BYTES = 2_000_000  # of text; small enough that a batch's hash tables stay in the processor's cache
@@ -114,6 +115,19 @@ def split_into_batches(whole: Batch[Texts]) -> list[LazyBatch[Texts]]:
     batch_of_row = (bytes_so_far - 1) * count // total
     bounds = [0, *(np.flatnonzero(np.diff(batch_of_row)) + 1).tolist(), len(whole)]
     return [as_lazy(whole[start:end]) for start, end in pairwise(bounds)]
+
+
+def with_at_most(rows: int | None, batches: Iterable[Item[LazyBatch[T]]]) -> Iterable[Item[LazyBatch[T]]]:
+    """The batches, cut into smaller ones if there is a limit. They are then parsed here, and not by the workers."""
+    if rows is None:
+        return batches
+    return (as_lazy(part) for lazy in batches for part in _parts(load(lazy)(), rows))
+
+
+def _parts(batch: Batch[T], rows: int) -> Iterator[Batch[T]]:
+    yield batch[:rows]
+    for start in range(rows, len(batch), rows):
+        yield replace(batch[start : start + rows], notes=BatchNotes())
 
 
 def concatenate(batches: Sequence[Batch[Texts]]) -> Batch[Texts]:

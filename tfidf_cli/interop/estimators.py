@@ -26,6 +26,7 @@ from tfidf_cli.runtime.array_types import Array, Doubles, Floats, Floats2D
 from tfidf_cli.runtime.arrays.lists import IntLists
 from tfidf_cli.runtime.arrays.matrix import SparseMatrix
 from tfidf_cli.runtime.workers import Workers
+from tfidf_cli.scoring.class_table import ClassTable
 from tfidf_cli.scoring.predictions import Predictions
 from tfidf_cli.selection.fitted_terms import FittedTerms
 from tfidf_cli.selection.training import fit_classifier
@@ -47,7 +48,7 @@ def _estimator_base(settings_class: type, left_out: tuple[str, ...] = (), **extr
 
 _VectorizerBase: Any = _estimator_base(NgramSettings, blocks=None)
 _ClassifierBase: Any = _estimator_base(
-    ClassifierSettings, left_out=("max_size", "target_accuracy", "abstain_label"), C=1.0
+    ClassifierSettings, left_out=("scorer", "max_size", "target_accuracy", "abstain_label"), C=1.0
 )
 
 
@@ -128,7 +129,7 @@ class LinearClassifier(ClassifierMixin, _ClassifierBase):
 
     def predict_proba(self, X: MatrixLike) -> Floats2D:
         """The probability of each class for each row, in the order of `classes_`."""
-        return self._predictions(X).probabilities
+        return self._predictions(X).probabilities.to_dense()
 
     @property
     def coef_(self) -> Floats2D:
@@ -153,7 +154,8 @@ class LinearClassifier(ClassifierMixin, _ClassifierBase):
 
     def _scores(self, X: MatrixLike) -> Floats2D:
         check_is_fitted(self)
-        return self.scorer_.scores(_as_rows(validate_data(self, X, accept_sparse="csr", reset=False)))
+        scores = self.scorer_.scores(_as_rows(validate_data(self, X, accept_sparse="csr", reset=False)))
+        return scores.to_dense() if isinstance(scores, ClassTable) else scores
 
     def _predictions(self, X: MatrixLike) -> Predictions:
         scores = self._scores(X)

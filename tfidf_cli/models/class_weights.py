@@ -19,15 +19,17 @@ from tfidf_cli.settings.schema import ClassifierSettings
 class ClassBalance:
     class_totals: Doubles  # the summed weight of each class's rows, before class weights
     total: float  # the summed weight of all rows
+    rows: int  # whose weight is not 0
     class_weights: Doubles  # from --class-weight
 
     @classmethod
     def of(cls, training: TrainingSet, settings: ClassifierSettings) -> ClassBalance:
         sums = list(training.map(partial(_sum_weights, classes=len(training.labels))))
-        class_totals, total = np.sum([of_classes for of_classes, _ in sums], axis=0), sum(total for _, total in sums)
+        of_classes, totals, rows = zip(*sums, strict=True)
+        class_totals, total = np.sum(of_classes, axis=0), sum(totals)
         if not total:
             raise DataError("Every row has the weight zero. Check --weight-column.")
-        return cls(class_totals, total, class_weights(settings, training.labels, class_totals, total))
+        return cls(class_totals, total, sum(rows), class_weights(settings, training.labels, class_totals, total))
 
     @property
     def weighted_totals(self) -> Doubles:
@@ -50,5 +52,6 @@ def sum_by_class(labels: IntLists, row_weights: np.ndarray, classes: int) -> Dou
     return np.bincount(labels.items, row_weights[labels.row_of_each_item()], classes).astype(np.float64)
 
 
-def _sum_weights(shard: Shard, classes: int) -> tuple[Doubles, float]:
-    return sum_by_class(shard.labels, shard.weights, classes), float(shard.weights.sum(dtype=np.float64))
+def _sum_weights(shard: Shard, classes: int) -> tuple[Doubles, float, int]:
+    total = float(shard.weights.sum(dtype=np.float64))
+    return sum_by_class(shard.labels, shard.weights, classes), total, int(np.count_nonzero(shard.weights))

@@ -12,6 +12,7 @@ from tfidf_cli.data.labels.checks import choose_classes
 from tfidf_cli.errors import SettingError
 from tfidf_cli.phrases import suggest
 from tfidf_cli.runtime.array_types import Floats2D
+from tfidf_cli.scoring.class_table import ClassTable
 from tfidf_cli.settings.schema import DataSettings
 
 
@@ -39,9 +40,11 @@ class LabelSpace:
     def score_columns(self) -> int:
         return 1 if self.is_binary else len(self.classes)
 
-    def class_scores(self, scores: Floats2D) -> Floats2D:
-        """With a column for every class. The first of two that share one scores 0."""
-        return np.hstack([np.zeros_like(scores), scores]) if self.is_binary else scores
+    def class_scores(self, scores: Floats2D | ClassTable) -> ClassTable:
+        """From what a scorer gives. The first of two classes that share a column scores 0."""
+        if isinstance(scores, ClassTable):
+            return scores
+        return ClassTable(np.hstack([np.zeros_like(scores), scores]) if self.is_binary else scores, len(self))
 
     def column_and_sign(self, position: int) -> tuple[int, int]:
         """The column of scores for the class at this position, and -1 if a high score there counts against it."""

@@ -29,6 +29,8 @@ from tfidf_cli.settings.schema import ClassifierSettings
 
 Answers = list[Any]  # labels of the type that training was given or, from a multi-label model, lists of them
 
+MAX_SCORES, FEW_CLASSES = 1_000_000, 30  # the first is rows times classes
+
 
 @frozen
 class TrainingRecord:
@@ -63,17 +65,23 @@ class Model:
 
         `texts` is a list, or a mapping or data frame of columns.
         """
-        batches = self.vectorizer.map_rows(self.predict_rows, texts)
+        batches = self.vectorizer.map_rows(self.predict_rows, texts, self.rows_at_a_time)
         return [answer for predictions in batches for answer in predictions.answer_names(self.classes)]
 
     def predict_proba(self, texts: TextsLike) -> Floats2D:
         """The probability of each class for each text, shaped (text, class)."""
-        batches = self.vectorizer.map_rows(self.predict_rows, texts)
-        return np.concatenate([predictions.probabilities for predictions in batches])
+        batches = self.vectorizer.map_rows(self.predict_rows, texts, self.rows_at_a_time)
+        return np.concatenate([predictions.probabilities.to_dense() for predictions in batches])
 
     def save(self, path: StrPath) -> None:
         """Write it to one file, which `tfidf_cli.load` and the command line read."""
         save_artifact(path, "model", self.saved())
+
+    @property
+    def rows_at_a_time(self) -> int | None:
+        """A limit, where the scores of a whole batch would take far more memory than its text."""
+        is_wide = self.settings.scorer != "sparse" and len(self.labels) > FEW_CLASSES
+        return max(MAX_SCORES // len(self.labels), 1) if is_wide else None
 
     def predict_rows(self, rows: SparseMatrix) -> Predictions:
         return self.decision.predict(self.scorer.scores(rows), rows.lengths == 0, self.labels)

@@ -19,9 +19,9 @@ from tfidf_cli.models.decisions.decision import SingleLabelDecision
 from tfidf_cli.models.model import Model, TrainingRecord
 from tfidf_cli.models.row_sample import SAMPLE_SIZE
 from tfidf_cli.models.scorers import fit_scorer
-from tfidf_cli.models.scorers.protocol import Fit, PrunableScorer
+from tfidf_cli.models.scorers.protocol import Fit, PrunableScorer, Scores
 from tfidf_cli.models.training_set import TrainingSet
-from tfidf_cli.runtime.array_types import Floats2D, Longs, Mask
+from tfidf_cli.runtime.array_types import Longs, Mask
 from tfidf_cli.runtime.arrays.matrix import SparseMatrix
 from tfidf_cli.settings.schema import ClassifierSettings
 
@@ -39,7 +39,7 @@ class PrunedFit:
     fit: Fit
     training: TrainingSet  # with only those columns
 
-    def scores(self, full_rows: SparseMatrix) -> Floats2D:
+    def scores(self, full_rows: SparseMatrix) -> Scores:
         return self.fit.scorer.scores(self.full_vectorizer.subset_rows(full_rows, self.kept))
 
 
@@ -73,7 +73,7 @@ def _terms_to_keep(
     max_size, record = settings.max_size or 0, TrainingRecord(0, row_sample=np.zeros(sampled_rows, np.int32))
 
     def is_too_large(terms: int) -> bool:
-        smaller = scorer.truncated(terms).compact()
+        smaller = scorer.truncated(ranks < terms).compact()
         if sum(array.size * array.dtype.itemsize for array in smaller.saved().arrays.values()) > max_size:
             return True  # the weights alone are, which is much quicker to find
         model = Model(vectorizer.subset(ranks < terms), smaller, SingleLabelDecision(), labels, settings, record)

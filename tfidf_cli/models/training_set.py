@@ -79,6 +79,13 @@ class TrainingSet:
         """Like `map`, but leave the results with the workers."""
         return self.workers.store(*self._tasks(function))
 
+    def reduce(self, function: Callable[[Shard, R], R], start: Handle[R]) -> Handle[R]:
+        """Pass a value through the function with each shard in turn. It stays with the workers."""
+        task, items = self._tasks(_identity)
+        for item in items:
+            (start,) = self.workers.store(partial(_reduce_step, task, function), [Pair(item, start)])
+        return start
+
     def with_rows(self, function: Callable[[SparseMatrix], SparseMatrix], width: int) -> TrainingSet:
         """The same set with the function applied to its rows, which then have this width."""
         return replace(self, shards=self.workers.store(partial(_replace_rows, function), self.shards), width=width)
@@ -87,6 +94,14 @@ class TrainingSet:
         if self.trains is None:
             return function, self.shards
         return partial(_without_held_out_rows, function), list(map(Pair, self.shards, self.trains))
+
+
+def _identity(shard: Shard) -> Shard:
+    return shard
+
+
+def _reduce_step(as_shard: Callable[..., Shard], function: Callable[[Shard, R], R], item: tuple[object, R]) -> R:
+    return function(as_shard(item[0]), item[1])
 
 
 def _without_held_out_rows(function: Callable[[Shard], R], shard_and_mask: tuple[Shard, Mask]) -> R:

@@ -27,7 +27,7 @@ class AnswerLayout:
         predictions, answers = batch.content, batch.content.answers
         names = list(map(one_line, answers.names))
         if self.top_k:
-            rows, separator = predictions.top(self.top_k).tolist(), "\t"
+            rows, separator = predictions.probabilities.top(self.top_k)[0].tolist(), "\t"
         elif predictions.label_sets is not None:
             rows, separator = answers.ids.tolist(), self.label_separator
         else:
@@ -41,7 +41,9 @@ class AnswerLayout:
             columns["abstained"] = predictions.abstained.tolist()
             columns["best_guess"] = np.array(predictions.classes, object)[predictions.best].tolist()
         for label in self.probability_of:
-            columns[f"probability_of_{label}"] = predictions.probabilities[:, predictions.classes.index(label)].tolist()
+            columns[f"probability_of_{label}"] = predictions.probabilities.of_class(
+                predictions.classes.index(label)
+            ).tolist()
         if self.top_k:
             columns |= self._top_columns(predictions)
         columns["no_known_terms"] = predictions.no_known_terms.tolist()
@@ -57,7 +59,7 @@ class AnswerLayout:
         names, label_sets = predictions.answer_names(), predictions.label_sets
         if label_sets is None:
             return {"predicted": names, "probability": predictions.confidence.tolist()}
-        remaining = iter(_rounded(predictions.probabilities[label_sets.row_of_each_item(), label_sets.items]))
+        remaining = iter(_rounded(predictions.probabilities.at_labels(label_sets)))
         columns: dict[str, Cells] = {
             "predicted": names,
             "probability": [list(islice(remaining, len(row))) for row in names],
@@ -67,9 +69,8 @@ class AnswerLayout:
         return {name: [self.label_separator.join(map(str, row)) for row in rows] for name, rows in columns.items()}
 
     def _top_columns(self, predictions: Predictions) -> dict[str, Cells]:
-        top = predictions.top(self.top_k)
+        top, probabilities = predictions.probabilities.top(self.top_k)
         labels = np.array(predictions.classes, object)[top]
-        probabilities = np.take_along_axis(predictions.probabilities, top, axis=1)
         if self.nested:
             remaining = iter(_rounded(probabilities.ravel()))
             return {

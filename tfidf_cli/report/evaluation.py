@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import astuple
 
 from tfidf_cli.report.elements import SHOWN_ROWS, Element, Table
-from tfidf_cli.scoring.metrics import Metrics, MultiLabelMetrics, SingleLabelMetrics
+from tfidf_cli.scoring.metrics import MAX_CLASSES_WITH_ZEROS, Metrics, MultiLabelMetrics, SingleLabelMetrics
 
 MAX_CLASSES_IN_FULL = 10
 SHOWN_WEAKEST = 5
@@ -15,10 +15,14 @@ SHOWN_WEAKEST = 5
 
 def scores(metrics: SingleLabelMetrics | MultiLabelMetrics) -> Iterator[Element]:
     names = ["macro_f1", "log_loss", "calibration_error", "roc_auc", "average_precision"]
+    if len(metrics.classes) > MAX_CLASSES_IN_FULL:
+        names[:0] = ["ndcg_at_5"] if isinstance(metrics, MultiLabelMetrics) else ["top_5_accuracy"]
     yield Table(None, [*headline(metrics), *((name, getattr(metrics, name)) for name in names)])
     if len(metrics.classes) > MAX_CLASSES_IN_FULL:
         yield weakest_classes(metrics, SHOWN_WEAKEST)
-        yield f"--json and --html have all {len(metrics.classes):,} classes."
+        if isinstance(metrics, SingleLabelMetrics) and len(metrics.classes) > MAX_CLASSES_WITH_ZEROS:
+            yield Table(["true", "mistaken for", "rows"], metrics.commonest_confusions()[:SHOWN_WEAKEST])
+        yield f"--json has all {len(metrics.classes):,} classes."
         return
     yield weakest_classes(metrics, len(metrics.classes))
     if isinstance(metrics, MultiLabelMetrics):

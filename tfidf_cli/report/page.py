@@ -14,12 +14,13 @@ from tfidf_cli.frozen import frozen
 from tfidf_cli.models.model import Model
 from tfidf_cli.report.summaries import highlighted
 from tfidf_cli.report.text import printable, shown_term
-from tfidf_cli.scoring.metrics import ClassMetrics, SingleLabelMetrics
+from tfidf_cli.scoring.metrics import MAX_CLASSES_WITH_ZEROS, ClassMetrics, SingleLabelMetrics
 from tfidf_cli.scoring.statistics import wilson_interval
 from tfidf_cli.workflows.evaluate import Evaluation, Mistake
 from tfidf_cli.workflows.explain import Explainer, can_explain
 
 TOP_TERMS = 8
+SHOWN_OF_MANY = 50  # weakest classes and commonest confusions, where there are too many classes to show all
 SHOWN_PIECES, SHOWN_PIECE_CHARACTERS = 300, 500  # of a mistake's text; pieces are words and the spaces between them
 # The confusion matrix, in pixels
 MATRIX_WIDTH, SMALLEST_CELL, LARGEST_CELL, LARGEST_FONT, LABEL_PADDING = 840, 11, 72, 13, 12
@@ -105,18 +106,37 @@ class Section:
 
     @property
     def weakest_first(self) -> list[tuple[str, ClassMetrics]]:
-        return sorted(self.evaluation.metrics.classes.items(), key=lambda item: (not item[1].support, item[1].f1))
+        classes = self.evaluation.metrics.classes.items()
+        ranked = sorted(classes, key=lambda item: (not item[1].support, item[1].f1, -item[1].support))
+        return ranked[:SHOWN_OF_MANY] if self.has_many_classes else ranked
+
+    @property
+    def has_many_classes(self) -> bool:
+        return len(self.evaluation.metrics.classes) > MAX_CLASSES_WITH_ZEROS
+
+    @property
+    def commonest_confusions(self) -> list[tuple[str, str, int]]:
+        """These take the place of a heat map that would be too large."""
+        metrics = self.evaluation.metrics
+        if isinstance(metrics, SingleLabelMetrics) and self.has_many_classes:
+            return metrics.commonest_confusions()[:SHOWN_OF_MANY]
+        return []
 
     @cached_property
     def heat_map(self) -> HeatMap | None:
         metrics = self.evaluation.metrics
-        return HeatMap.of(metrics.confusion) if isinstance(metrics, SingleLabelMetrics) else None
+        return (
+            HeatMap.of(metrics.confusion)
+            if isinstance(metrics, SingleLabelMetrics) and not self.has_many_classes
+            else None
+        )
 
     @cached_property
     def terms(self) -> dict[str, list[str]]:
+        shown = [label for label, _ in self.weakest_first if label in self.model.labels.classes]
         if self._explainer is None:
-            return {label: [] for label in self.model.labels.classes}
-        top = self._explainer.top_terms(self.model.labels.classes, TOP_TERMS).classes
+            return {label: [] for label in shown}
+        top = self._explainer.top_terms(shown, TOP_TERMS).classes
         return {label: [shown_term(term.term, term.analyzer) for term in terms] for label, terms in top.items()}
 
     @cached_property

@@ -19,8 +19,9 @@ def training(trained: Trained, path: str) -> Iterator[Element]:
         plural(model.vectorizer.width, "term"),
         plural(len(model.labels), "class"),
     )
+    kind = "sparse logistic" if model.settings.scorer == "sparse" else model.settings.classifier
     chosen = f", with C = {model.settings.C:g}" if trained.chose_C else ""
-    yield f"{path}: {model.settings.classifier} on {', '.join(sizes)}{chosen}"
+    yield f"{path}: {kind} on {', '.join(sizes)}{chosen}"
     if (metrics := trained.held_out) is None:
         return
     from tfidf_cli.report.evaluation import headline, weakest_classes

@@ -44,6 +44,7 @@ class Workers:
 
     def __init__(self, jobs: int | None = None, memory_limit: int | None = None) -> None:
         self.jobs = _threads_that_fit(jobs or available_cores(), memory_limit)
+        self.memory_limit = memory_limit
         self.threads_per_task = self.jobs  # that a task may start for work of its own
         self.replicas = 1  # copies of the weights that the solver improves side by side
         self._store = Store(memory_limit)

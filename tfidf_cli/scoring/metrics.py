@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from tfidf_cli.frozen import frozen
 
+MAX_CLASSES_WITH_ZEROS = 200  # with more, `confusion` lists only the cells that are not 0
+
 
 @frozen
 class ClassMetrics:
@@ -52,6 +54,8 @@ class SingleLabelMetrics(Metrics):
     coverage: float
     answered_accuracy: float | None
     best_guess_accuracy: float
+    top_3_accuracy: float  # the share of rows whose label is among the three most probable
+    top_5_accuracy: float
     coverage_auc: float  # answered accuracy, averaged over every coverage
     coverage_curve: list[CoveragePoint]
     confusion: dict[str, dict[str, int]]  # rows by true label, then by answer
@@ -70,3 +74,7 @@ class SingleLabelMetrics(Metrics):
 @frozen
 class MultiLabelMetrics(Metrics):
     precision_at_1: float
+    precision_at_3: float
+    precision_at_5: float
+    ndcg_at_3: float
+    ndcg_at_5: float

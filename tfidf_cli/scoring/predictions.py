@@ -11,8 +11,9 @@ import numpy as np
 
 from tfidf_cli.data.labels import Labels
 from tfidf_cli.frozen import frozen
-from tfidf_cli.runtime.array_types import Array, Floats, Floats2D, Longs, Mask
+from tfidf_cli.runtime.array_types import Floats, Longs, Mask
 from tfidf_cli.runtime.arrays.lists import IntLists
+from tfidf_cli.scoring.class_table import ClassTable
 
 SMALLEST_PROBABILITY = np.float32(1e-15)  # in a log loss
 
@@ -20,7 +21,7 @@ SMALLEST_PROBABILITY = np.float32(1e-15)  # in a log loss
 @frozen
 class Predictions:
     classes: list[str]
-    probabilities: Floats2D  # (row, class)
+    probabilities: ClassTable
     best: Longs  # each row's best guess
     no_known_terms: Mask
     label_sets: IntLists | None = None  # the answers of a multi-label model
@@ -33,7 +34,7 @@ class Predictions:
     @property
     def confidence(self) -> Floats:
         """The probability of each best guess."""
-        return self.probabilities[np.arange(len(self)), self.best]
+        return self.probabilities.at(self.best)
 
     @property
     def answers(self) -> Labels:
@@ -60,15 +61,11 @@ class Predictions:
         return answers.ids.set_hashes() == truth.positions_in(names).set_hashes()
 
     def widened_to(self, classes: list[str]) -> Predictions:
-        """The same predictions over more classes, to which they give no probability."""
-        positions = np.array([classes.index(name) for name in self.classes])
-        probabilities = np.zeros((len(self), len(classes)), np.float32)
-        probabilities[:, positions] = self.probabilities
+        """The same predictions over more classes."""
+        position_of = {name: position for position, name in enumerate(classes)}
+        positions = np.array([position_of[name] for name in self.classes])
+        probabilities = self.probabilities.widened(positions, len(classes))
         label_sets = None if self.label_sets is None else self.label_sets.renumbered(positions)
         return replace(
             self, classes=classes, probabilities=probabilities, best=positions[self.best], label_sets=label_sets
         )
-
-    def top(self, count: int) -> Array:
-        """Shaped (row, rank): the most probable classes."""
-        return np.argsort(-self.probabilities, axis=1, kind="stable")[:, :count]

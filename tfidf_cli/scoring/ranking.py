@@ -6,7 +6,9 @@ import itertools
 
 import numpy as np
 
-from tfidf_cli.runtime.array_types import Floats2D, Longs, Mask2D
+from tfidf_cli.runtime.array_types import Longs
+from tfidf_cli.runtime.arrays.lists import IntLists
+from tfidf_cli.scoring.class_table import ClassTable
 
 MAX_KEYS = 1_000_000
 MAX_PENDING_KEYS_FACTOR = 3
@@ -23,12 +25,18 @@ class Ranking:
     def __init__(self) -> None:
         self._keys, self._counts = np.empty(0, np.int64), np.empty(0, np.int64)
         self._pending: list[Longs] = []
-        self._dropped_bits = 0
+        self._rows = self._dropped_bits = 0
 
-    def add(self, probabilities: Floats2D, has_class: Mask2D) -> None:
-        probability_bits = probabilities.view(np.int32).astype(np.int64)  # these sort as the probabilities do
-        classes = np.arange(has_class.shape[1], dtype=np.int64)
-        self._pending.append((classes << 32 | probability_bits << 1 | has_class).ravel())
+    def add(self, probabilities: ClassTable, labels: IntLists) -> None:
+        """Classes that are not on a row's shortlist rank below all that are. `areas` counts the negatives there."""
+        rows = labels.row_of_each_item()
+        columns = probabilities.columns_of(rows, labels.items)
+        probability_bits = probabilities.listed_values.view(np.int32).astype(np.int64)  # these sort as probabilities do
+        keys = probabilities.listed_classes.astype(np.int64) << 32 | probability_bits << 1
+        is_listed = columns < keys.shape[1]
+        keys[rows[is_listed], columns[is_listed]] |= 1
+        self._pending += [keys.ravel(), labels.items[~is_listed].astype(np.int64) << 32 | 1]
+        self._rows += len(labels)
         if sum(map(len, self._pending)) > MAX_PENDING_KEYS_FACTOR * MAX_KEYS:
             self._merge_pending()
             while len(self._keys) > MAX_KEYS and self._dropped_bits < MANTISSA_BITS:
@@ -38,8 +46,14 @@ class Ranking:
     def areas(self, classes: int) -> list[tuple[float, float] | None]:
         """For each class, (ROC AUC, average precision), or None unless some rows have it and some do not."""
         self._merge_pending()
-        bounds = np.searchsorted(self._keys, np.arange(classes + 1, dtype=np.int64) << 32)
-        return [_areas(self._keys[start:end], self._counts[start:end]) for start, end in itertools.pairwise(bounds)]
+        if not len(self._keys):
+            return [None] * classes
+        lowest_keys = np.arange(classes + 1, dtype=np.int64) << 32
+        unlisted = self._rows - np.bincount(self._keys >> 32, self._counts, classes).astype(np.int64)
+        keys, counts = _sum_by_key(np.append(self._keys, lowest_keys[:-1]), np.append(self._counts, unlisted))
+        keys, counts = keys[counts > 0], counts[counts > 0]
+        bounds = np.searchsorted(keys, lowest_keys)
+        return [_areas(keys[start:end], counts[start:end]) for start, end in itertools.pairwise(bounds)]
 
     def _rounded(self, keys: Longs) -> Longs:
         dropped = ((1 << self._dropped_bits) - 1) << 1

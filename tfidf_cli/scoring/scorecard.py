@@ -8,13 +8,23 @@ import numpy as np
 
 from tfidf_cli.data.labels import Labels
 from tfidf_cli.errors import DataError, no_rows_error
-from tfidf_cli.runtime.array_types import Array, Floats2D, Mask, Mask2D
+from tfidf_cli.runtime.array_types import Array, Mask
+from tfidf_cli.runtime.arrays.lists import IntLists
 from tfidf_cli.runtime.arrays.ragged import pack_pairs, unpack_pairs
+from tfidf_cli.scoring.class_table import ClassTable
 from tfidf_cli.scoring.confidence_bins import ConfidenceBins
-from tfidf_cli.scoring.metrics import ClassMetrics, CoveragePoint, Metrics, MultiLabelMetrics, SingleLabelMetrics
+from tfidf_cli.scoring.metrics import (
+    MAX_CLASSES_WITH_ZEROS,
+    ClassMetrics,
+    CoveragePoint,
+    Metrics,
+    MultiLabelMetrics,
+    SingleLabelMetrics,
+)
 from tfidf_cli.scoring.predictions import SMALLEST_PROBABILITY, Predictions
 from tfidf_cli.scoring.ranking import Ranking
 from tfidf_cli.scoring.statistics import standard_error, wilson_interval
+from tfidf_cli.scoring.top_ranks import TopRanks
 
 CALIBRATION_BINS, COVERAGE_BINS = 15, 100
 
@@ -32,7 +42,7 @@ class Scorecard:
         self._true_positives: Counter[int] = Counter()
         self._confusion: Counter[int] = Counter()  # by the packed pair (true label, answer)
         self._calibration, self._coverage = ConfidenceBins(CALIBRATION_BINS), ConfidenceBins(COVERAGE_BINS)
-        self._ranking = Ranking()
+        self._ranking, self._top_ranks = Ranking(), TopRanks()
 
     def add(self, predictions: Predictions, truth: Labels) -> Mask:
         """Count a batch, and return which rows are correct. Where the model abstains, its best guess counts."""
@@ -43,22 +53,21 @@ class Scorecard:
             self._label_ids.setdefault(name, len(self._label_ids))
         names = list(self._label_ids)
         true_ids, answer_ids = truth.positions_in(names), answers.positions_in(names)
-        has_label = true_ids.to_indicator(len(names))
-        has_class = np.ascontiguousarray(has_label[:, : len(self._classes)])
-        is_correct = predictions.are_correct(truth)
-        best_guess_is_correct = has_class[np.arange(len(truth)), predictions.best]
+        known_labels = truth.positions_in(self._classes)
+        is_correct, best_guess_is_correct = predictions.are_correct(truth), true_ids.holds(predictions.best)
 
         self._rows += len(truth)
         self._correct += int(is_correct.sum())
         self._best_guess_correct += int(best_guess_is_correct.sum())
         self._support.update(_value_counts(true_ids.items))
         self._predicted.update(_value_counts(answer_ids.items))
-        is_true_positive = has_label[answer_ids.row_of_each_item(), answer_ids.items]
+        is_true_positive = answer_ids.are_also_in(true_ids) if self._multi_label else is_correct
         self._true_positives.update(_value_counts(answer_ids.items[is_true_positive]))
         self._calibration.add(predictions.confidence, best_guess_is_correct)
-        self._add_log_loss(predictions.probabilities, has_class)
+        self._add_log_loss(predictions.probabilities, known_labels)
+        self._top_ranks.add(predictions.probabilities, known_labels, true_ids.lengths)
         if self._with_ranking:
-            self._ranking.add(predictions.probabilities, has_class)
+            self._ranking.add(predictions.probabilities, known_labels)
         if not self._multi_label:
             pairs = pack_pairs(true_ids.items.astype(np.int64), answer_ids.items.astype(np.int64))
             self._confusion.update(_value_counts(pairs))
@@ -66,12 +75,15 @@ class Scorecard:
             self._add_abstentions(predictions, is_correct)
         return is_correct if self._multi_label else best_guess_is_correct
 
-    def _add_log_loss(self, probabilities: Floats2D, has_class: Mask2D) -> None:
-        of_truth = (
-            np.where(has_class, probabilities, 1 - probabilities) if self._multi_label else probabilities[has_class]
-        )
-        self._loss -= float(np.log(np.maximum(of_truth, SMALLEST_PROBABILITY)).sum(dtype=np.float64))
-        self._loss_terms += of_truth.size
+    def _add_log_loss(self, probabilities: ClassTable, labels: IntLists) -> None:
+        of_labels = probabilities.at_labels(labels)
+        self._loss += _surprise(of_labels).sum(dtype=np.float64)
+        self._loss_terms += len(labels) * len(self._classes) if self._multi_label else len(of_labels)
+        if self._multi_label:  # every other label counts too, for being absent
+            self._loss += (
+                _surprise(1 - probabilities.values).sum(axis=0, dtype=np.float64) @ probabilities.classes_per_column
+            )
+            self._loss -= _surprise(1 - of_labels).sum(dtype=np.float64)
 
     def _add_abstentions(self, predictions: Predictions, is_correct: Mask) -> None:
         if predictions.abstained is not None:
@@ -83,16 +95,25 @@ class Scorecard:
     def metrics(self) -> SingleLabelMetrics | MultiLabelMetrics:
         if not self._rows:
             raise no_rows_error(labelled=True)
-        common = self._common_metrics()
+        common, ranks = self._common_metrics(), self._top_ranks
         best_guess_accuracy = self._best_guess_correct / self._rows
         if self._multi_label:
-            return MultiLabelMetrics(**vars(common), precision_at_1=best_guess_accuracy)
+            return MultiLabelMetrics(
+                **vars(common),
+                precision_at_1=best_guess_accuracy,
+                precision_at_3=ranks.hits_per_row(3) / 3,
+                precision_at_5=ranks.hits_per_row(5) / 5,
+                ndcg_at_3=ranks.ndcg(3),
+                ndcg_at_5=ranks.ndcg(5),
+            )
         coverage_curve = self._coverage.coverage_curve()
         return SingleLabelMetrics(
             **vars(common),
             coverage=self._answered / self._rows,
             answered_accuracy=self._answered_correct / self._answered if self._answered else None,
             best_guess_accuracy=best_guess_accuracy,
+            top_3_accuracy=ranks.hits_per_row(3),
+            top_5_accuracy=ranks.hits_per_row(5),
             coverage_auc=_area_under(coverage_curve),
             coverage_curve=coverage_curve,
             confusion=self._confusion_matrix(list(common.classes)),
@@ -111,7 +132,7 @@ class Scorecard:
             accuracy_interval=wilson_interval(accuracy, self._rows),
             macro_f1=_mean([metrics.f1 for metrics in present]),
             micro_f1=_ratio(2 * self._true_positives.total(), self._support.total() + self._predicted.total()),
-            log_loss=self._loss / self._loss_terms if self._loss_terms else None,
+            log_loss=float(self._loss / self._loss_terms) if self._loss_terms else None,
             roc_auc=_mean([metrics.roc_auc for metrics in ranked]),
             average_precision=_mean([metrics.average_precision for metrics in ranked]),
             calibration_error=self._calibration.calibration_error(),
@@ -146,14 +167,19 @@ class Scorecard:
     def _confusion_matrix(self, true_labels: list[str]) -> dict[str, dict[str, int]]:
         names, shown = list(self._label_ids), set(true_labels)
         answers = [name for label, name in enumerate(names) if name in shown or self._predicted[label]]
-        matrix = {name: dict.fromkeys(answers, 0) for name in true_labels}
+        zeros = dict.fromkeys(answers, 0) if len(true_labels) <= MAX_CLASSES_WITH_ZEROS else {}
+        matrix = {name: dict(zeros) for name in true_labels}
         true_ids, answer_ids = unpack_pairs(np.array(list(self._confusion), np.int64))
         for true, answer, rows in zip(true_ids.tolist(), answer_ids.tolist(), self._confusion.values(), strict=True):
             matrix[names[true]][names[answer]] = rows
-        return matrix
+        return {name: row for name, row in matrix.items() if row}
 
     def _is_unseen(self, name: str) -> bool:
         return self._label_ids[name] >= len(self._classes) and name != self._abstain_label
+
+
+def _surprise(probabilities: Array) -> Array:
+    return -np.log(np.maximum(probabilities, SMALLEST_PROBABILITY))
 
 
 def _area_under(curve: list[CoveragePoint]) -> float:

@@ -22,6 +22,7 @@ from tfidf_cli.settings.schema import ClassifierSettings
 
 # For rows of unit length and weight
 C_STEPS = {"logistic": (1, 3, 10, 30, 100, 300), "svm": (0.1, 0.3, 1, 3, 10)}
+SPARSE_C = 12
 STEP_IF_UNTESTED = 2  # when no row can be held out
 # A higher C takes longer to fit, so a step must lower the log loss by this share. Small problems are quick at any C.
 MIN_GAIN, MIN_GAIN_IF_SMALL = 0.015, 0.003
@@ -34,6 +35,12 @@ def C_candidates(training: TrainingSet, settings: ClassifierSettings) -> list[fl
     """Longer or heavier rows act like a higher C, so the steps shrink to match."""
     (size,) = training.workers.map(_typical_row_size, training.shards[:1])
     return [_rounded(step / size) for step in C_STEPS.get(settings.classifier, C_STEPS["logistic"])]
+
+
+def usual_sparse_C(training: TrainingSet) -> float:
+    """The sparse scorer's accuracy is flat around this, so trying others is left to `tune`."""
+    (size,) = training.workers.map(_typical_row_size, training.shards[:1])
+    return _rounded(SPARSE_C / size)
 
 
 def _typical_row_size(shard: Shard) -> float:

@@ -11,16 +11,18 @@ import numpy as np
 
 from tfidf_cli.frozen import frozen
 from tfidf_cli.models.decisions.held_out_scores import HeldOutScores
+from tfidf_cli.models.label_space import LabelSpace
 from tfidf_cli.models.scorers import fit_scorer
+from tfidf_cli.models.scorers.protocol import Scores
 from tfidf_cli.models.training_set import Shard, TrainingSet
-from tfidf_cli.runtime.array_types import Floats2D, Ints, Longs, Mask
+from tfidf_cli.runtime.array_types import Ints, Longs, Mask
 from tfidf_cli.runtime.arrays.matrix import SparseMatrix
 from tfidf_cli.runtime.handles import Handle, Pair
 from tfidf_cli.selection.fitted_terms import FittedTerms
 from tfidf_cli.selection.splits import Split
 from tfidf_cli.settings.schema import ClassifierSettings
 
-Score = Callable[[SparseMatrix], Floats2D]
+Score = Callable[[SparseMatrix], Scores]
 
 
 @frozen
@@ -44,7 +46,9 @@ class Fold:
         return cls(replace(training, trains=workers.store(attrgetter("trains"), splits)), workers.store(take, items))
 
     def score(self, score: Score) -> HeldOutScores:
-        return HeldOutScores.concatenate(list(self.training.workers.map(partial(_score, score), self.held_out)))
+        return HeldOutScores.concatenate(
+            list(self.training.workers.map(partial(_score, score, self.training.labels), self.held_out))
+        )
 
 
 def score_folds(folds: Sequence[Fold], fit: Callable[[TrainingSet], Score]) -> HeldOutScores | None:
@@ -80,10 +84,10 @@ def take_held_out(shard_and_split: tuple[Shard, Split], terms: FittedTerms, know
     return HeldOutRows(replace(tested, rows=terms.as_new_text(tested.rows, known)), positions, split.groups[positions])
 
 
-def _score(score: Score, held_out: HeldOutRows) -> HeldOutScores:
+def _score(score: Score, labels: LabelSpace, held_out: HeldOutRows) -> HeldOutScores:
     shard = held_out.shard
     no_known_terms = shard.rows.squared_norms() == 0
-    scores, are_copies = score(shard.rows), shard.origins.groups is None
+    scores, are_copies = labels.class_scores(score(shard.rows)), shard.origins.groups is None
     return HeldOutScores(
         scores, shard.labels, shard.weights, no_known_terms, held_out.positions, held_out.groups, are_copies
     )

@@ -8,7 +8,7 @@ from tfidf_cli.models.class_weights import ClassBalance
 from tfidf_cli.models.training_set import TrainingSet
 from tfidf_cli.notes import note, warn
 from tfidf_cli.phrases import quoted_list
-from tfidf_cli.settings.schema import ClassifierSettings
+from tfidf_cli.settings.schema import MANY_CLASSES, ClassifierSettings
 
 if TYPE_CHECKING:
     from tfidf_cli.scoring.metrics import Metrics
@@ -20,7 +20,7 @@ ADVICE = "--class-weight balanced finds more of their rows, at some cost to the 
 
 
 def name_rare_classes(training: TrainingSet, held_out: Metrics | None) -> None:
-    if training.labels.multi_label:  # nearly every label is rare, and the thresholds allow for that
+    if training.labels.multi_label or len(training.labels) >= MANY_CLASSES:  # then nearly every class is rare
         return
     totals = ClassBalance.of(training, ClassifierSettings()).class_totals
     rare = [training.labels.classes[position] for position in (totals < RARE_SHARE * totals.max()).nonzero()[0]]

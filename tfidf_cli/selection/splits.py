@@ -13,6 +13,7 @@ from tfidf_cli.frozen import frozen
 from tfidf_cli.runtime.array_types import Array, Doubles2D, Ints, Longs, Mask, Selection
 from tfidf_cli.runtime.arrays.lists import IntLists
 from tfidf_cli.runtime.arrays.ragged import hash_integers
+from tfidf_cli.settings.schema import MANY_CLASSES
 
 ALWAYS_TRAINS = -1  # the fold of a class's only group
 LATEST_SHARE = 0.2  # of the rows, tested under --time-column
@@ -101,7 +102,7 @@ def assign_folds(groups: Longs, labels: IntLists, count: int, seed: int) -> Ints
     group_of_row, order, strata = _shuffled_groups(groups, labels, seed)
     folds = np.empty(len(order), np.int32)
     folds[order] = np.arange(len(order)) % count
-    return np.where(_is_alone(strata), ALWAYS_TRAINS, folds)[group_of_row].astype(np.int32)
+    return np.where(_always_trains(strata, labels), ALWAYS_TRAINS, folds)[group_of_row].astype(np.int32)
 
 
 def hold_out(groups: Longs, labels: IntLists, share: float, seed: int) -> Mask:
@@ -109,7 +110,7 @@ def hold_out(groups: Longs, labels: IntLists, share: float, seed: int) -> Mask:
     group_of_row, order, strata = _shuffled_groups(groups, labels, seed)
     chosen = np.empty(len(order), bool)
     chosen[order] = np.diff(np.floor(np.arange(len(order) + 1) * share + 0.5)) > 0
-    return (chosen & ~_is_alone(strata))[group_of_row]
+    return (chosen & ~_always_trains(strata, labels))[group_of_row]
 
 
 def _shuffled_groups(groups: Longs, labels: IntLists, seed: int) -> tuple[Longs, Longs, Longs]:
@@ -125,5 +126,9 @@ def _shuffled_groups(groups: Longs, labels: IntLists, seed: int) -> tuple[Longs,
     return group_of_row, np.lexsort((hash_integers(distinct, seed), strata)), strata
 
 
-def _is_alone(strata: Longs) -> Mask:
-    return np.bincount(strata)[strata] == 1
+def _always_trains(strata: Longs, labels: IntLists) -> Mask:
+    """A class's only group, unless there are so many classes that new text will often be of one that training lacks.
+
+    Holding out such rows, which are then sure to be wrong, estimates how often (as Good and Turing did for words).
+    """
+    return (np.bincount(strata)[strata] == 1) & (labels.items.max(initial=0) + 1 < MANY_CLASSES)

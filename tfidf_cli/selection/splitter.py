@@ -27,11 +27,13 @@ ENOUGH_ROWS, ENOUGH_SCORES = 25_000, 3_000_000  # either is plenty for a calibra
 MAX_ROWS_IN_FOLDS = 125_000  # of a larger set, only the held-out rows are compared with all others
 
 
-def make_folds(training: TrainingSet, terms: FittedTerms, count: int, seed: int) -> list[Fold]:
-    """Split into at least `count` folds, and return enough of them to score ENOUGH_ROWS. There may be none."""
+def make_folds(
+    training: TrainingSet, terms: FittedTerms, count: int, seed: int, enough: int | None = None
+) -> list[Fold]:
+    """Split into at least `count` folds, and return enough of them to score `enough` rows. There may be none."""
     frequencies = document_frequencies(training)
     rarity = TermRarity.of(frequencies, training.rows, terms.words)
-    enough = min(ENOUGH_ROWS, ENOUGH_SCORES // len(training.labels))
+    enough = min(ENOUGH_ROWS, enough or ENOUGH_SCORES // len(training.labels))
     if training.rows > MAX_ROWS_IN_FOLDS:
         splits = [_split_off_a_sample(training, rarity, enough / training.rows, seed)]
     else:

@@ -19,12 +19,13 @@ from tfidf_cli.models.model import Model, TrainingRecord
 from tfidf_cli.models.pruning import fit_pruned
 from tfidf_cli.models.row_sample import sample_rows
 from tfidf_cli.models.scorers import fit_scorer
+from tfidf_cli.models.scorers.choosing import check_weights_fit, with_scorer
 from tfidf_cli.models.scorers.protocol import Fit
 from tfidf_cli.models.training_set import Shard, TrainingSet
 from tfidf_cli.notes import note, warn
 from tfidf_cli.phrases import quoted_list
 from tfidf_cli.runtime.handles import Handle
-from tfidf_cli.selection.choosing_c import C_candidates, choose_C, choose_C_on_sample
+from tfidf_cli.selection.choosing_c import C_candidates, choose_C, choose_C_on_sample, usual_sparse_C
 from tfidf_cli.selection.fitted_terms import FittedTerms
 from tfidf_cli.selection.folds import Fold, score_folds, score_rough_fits
 from tfidf_cli.selection.splitter import MAX_ROWS_IN_FOLDS, make_folds
@@ -34,6 +35,7 @@ from tfidf_cli.settings.schema import ClassifierSettings
 UNCONVERGED_GAP = 1e-3
 FOLDS = 5
 FEW_ROWS = 20_000
+SPARSE_ROWS, SPARSE_ROWS_FOR_TARGET = 1000, 10_000  # held out for the sparse scorer, if one fold has fewer
 MAX_ROWS_FOR_TWO_FITS = 2_000_000  # at the same time; each keeps some numbers for every row in memory
 
 GetFolds = Callable[[], Sequence[Fold]]  # makes them on its first call, since not every fit needs them
@@ -51,7 +53,8 @@ def train_model(
     training: TrainingSet, vectorizer: Vectorizer, settings: ClassifierSettings, validation: Handle[Shard] | None = None
 ) -> tuple[Model, HeldOutScores | None]:
     """The model, and the held-out scores if there was a need for them."""
-    terms = FittedTerms.of(vectorizer)
+    terms, settings = FittedTerms.of(vectorizer), with_scorer(settings, training.labels)
+    check_weights_fit(settings, training.labels, training.width, training.workers.memory_limit)
     if settings.max_size:
         vectorizer, training, fitted = _fit_to_size(training, vectorizer, terms, settings, validation)
         row_sample = sample_rows(training)
@@ -97,6 +100,8 @@ def _with_C_and_calibration(
         settings = replace(settings, calibrate=True)
     if settings.C is not None or settings.classifier == "nb":
         return replace(settings, C=settings.fixed_C), None
+    if settings.scorer == "sparse":
+        return replace(settings, C=usual_sparse_C(training)), None
     if training.rows > MAX_ROWS_IN_FOLDS and not validation:
         return replace(settings, C=choose_C_on_sample(training, terms, settings)), None
     C, held_out = choose_C(get_folds(), settings, C_candidates(training, settings))
@@ -108,7 +113,11 @@ def _make_folds(
 ) -> list[Fold]:
     if validation:
         return [validation_fold(training, terms, without_training_copies(training, terms, validation))]
-    folds = make_folds(training, terms, _fold_count(settings, training.rows), settings.seed)
+    if settings.scorer == "sparse":
+        wanted_rows = SPARSE_ROWS_FOR_TARGET if settings.has_target else SPARSE_ROWS
+        folds = make_folds(training, terms, 2 * FOLDS, settings.seed, max(wanted_rows, training.rows // (2 * FOLDS)))
+    else:
+        folds = make_folds(training, terms, _fold_count(settings, training.rows), settings.seed)
     if not folds and training.origin_flags:
         raise DataError("No rows can be held out, as no class is in two groups. Check --group-column.")
     if "--time-column" in training.origin_flags:
@@ -151,8 +160,8 @@ def _fit_to_size(
     if held_out and not pruned.kept.all() and (unpruned := unpruned or score_rough_fits(get_folds(), settings)):
         note(
             f"--max-size kept {pruned.kept.sum():,} of {training.width:,} terms. Held-out accuracy of the top label is "
-            f"{held_out.best_guess_is_correct(labels).mean():.4f}, against "
-            f"{unpruned.best_guess_is_correct(labels).mean():.4f} with all of them."
+            f"{held_out.best_guess_is_correct().mean():.4f}, against "
+            f"{unpruned.best_guess_is_correct().mean():.4f} with all of them."
         )
     fitted = FittedClassifier(settings, pruned.fit, _decide(held_out, labels, settings), held_out)
     return vectorizer.subset(pruned.kept), pruned.training, fitted

@@ -10,6 +10,8 @@ from tfidf_cli.settings.declaration import one_of, setting, switch
 INPUT_FORMATS = ("csv", "tsv", "jsonl", "json", "parquet", "arrow", "xlsx", "fasttext", "label-first", "lines")
 OUTPUT_FORMATS = ("csv", "tsv", "jsonl", "xlsx", "parquet")
 CLASSIFIERS = ("logistic", "svm", "nb")
+MANY_CLASSES, MAX_CLASSES = 800, 200_000  # from the first, sparse weights pay
+SHORTLIST_SIZE = 32  # classes that the sparse scorer ranks for each row; saved models rely on it
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,9 @@ class ClassifierSettings:
         "NUMBER",
         "Inverse strength of regularisation. Default: chosen on held-out rows.",
         flag="-C",
+    )
+    scorer: str | None = one_of(
+        None, ("dense", "sparse"), f"Kind of weights. Default: sparse from {MANY_CLASSES} classes, unless -C is given."
     )
     nb_variant: str = one_of("multinomial", ("multinomial", "complement"), "Kind of naive Bayes.")
     alpha: float = setting(1.0, values.positive, "NUMBER", "Smoothing of naive Bayes and its term weights.")

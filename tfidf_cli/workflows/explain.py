@@ -81,16 +81,19 @@ class Explainer:
         self._first_columns = offsets_of(self._vectorizer.widths)  # of each block, and then the width
 
     def top_terms(self, labels: Sequence[str], count: int) -> TopTerms:
-        return TopTerms({label: self._strongest_terms(label, min(count, self._vectorizer.width)) for label in labels})
+        return TopTerms({label: self._strongest_terms(label, count) for label in labels})
 
     def _strongest_terms(self, label: str, count: int) -> list[WeightedTerm]:
         column, sign = self._model.labels.column_and_sign(self._model.labels.position_of(label, "--label"))
-        weights = sign * self._scorer.coefficients(column)
-        best = np.sort(np.argpartition(-weights, count - 1)[:count])
-        best = best[np.argsort(-weights[best], kind="stable")]
+        terms, weights = self._scorer.coefficients(column)
+        strongest = (
+            np.sort(np.argpartition(-sign * weights, min(count, len(weights)) - 1)[:count]) if len(weights) else terms
+        )
+        strongest = strongest[np.argsort(-sign * weights[strongest], kind="stable")]
+        best, weights = terms[strongest], sign * weights[strongest]
         blocks = np.searchsorted(self._first_columns, best, side="right") - 1
         analyzers = [_analyzer(self._vectorizer.settings[block]) for block in blocks]
-        return list(map(WeightedTerm, self._terms[best].tolist(), analyzers, weights[best].tolist()))
+        return list(map(WeightedTerm, self._terms[best].tolist(), analyzers, weights.tolist()))
 
     def explain(self, texts: Texts, label: str | None = None, top: int = DEFAULT_TOP) -> Explanation:
         """For one document: the score of this label, or else of the model's best guess."""
@@ -104,7 +107,7 @@ class Explainer:
         return Explanation(
             predicted=predictions.answer_names()[0],
             label=labels.classes[position],
-            probability=float(predictions.probabilities[0, position]),
+            probability=float(predictions.probabilities.of_class(position)[0]),
             score=intercept + float(contributions.sum()),
             intercept=intercept,
             terms=sorted(terms, key=lambda term: -abs(term.contribution)),

@@ -15,11 +15,15 @@ from tfidf_cli.frozen import frozen
 from tfidf_cli.json_form import OMITTED_IF_NONE
 from tfidf_cli.models.decisions.fitting import fit_decision
 from tfidf_cli.models.label_space import LabelSpace
+from tfidf_cli.models.scorers.choosing import with_scorer
 from tfidf_cli.models.training_set import Shard, TrainingSet
 from tfidf_cli.notes import warn
-from tfidf_cli.runtime.array_types import Longs
+from tfidf_cli.runtime.array_types import Floats, Longs
+from tfidf_cli.runtime.arrays.lists import IntLists
 from tfidf_cli.runtime.handles import InMemory
 from tfidf_cli.runtime.workers import Workers
+from tfidf_cli.scoring.class_table import ClassTable
+from tfidf_cli.selection.choosing_c import SPARSE_C
 from tfidf_cli.selection.fitted_terms import FittedTerms
 from tfidf_cli.selection.folds import Fold, score_rough_fits
 from tfidf_cli.selection.groups import find_groups_in_text
@@ -29,6 +33,7 @@ from tfidf_cli.settings.config import Config
 
 # The model whose held-out probabilities rank the rows, except for what the user sets.
 DEFAULT_MODEL = Config.of(tokens="all", ngram_range=(1, 2), min_df=2, tf="log", term_weights="nb", C=3, calibrate=True)
+DEFAULT_SPARSE_MODEL = Config.of(ngram_range=(1, 2), tf="log", scorer="sparse", C=SPARSE_C)
 
 
 @frozen
@@ -56,14 +61,16 @@ def find_label_errors(
     workers: Workers, whole: Batch[Texts], rows: Longs, config: Config, top: int | None
 ) -> LabelErrors:
     """Rank these rows by the held-out probability of their own label. Without `top`, only the suspect ones."""
-    config = Config(DEFAULT_MODEL.given | config.given)
-    batch, settings = whole[rows], config.classifier
+    batch = whole[rows]
     try:
         labels = LabelSpace.choose([batch.true_labels.summary()], config.data)
+        is_sparse = with_scorer(config.classifier, labels).scorer == "sparse"
+        config = Config((DEFAULT_SPARSE_MODEL if is_sparse else DEFAULT_MODEL).given | config.given)
         vectorizer, matrix = fit_transform(workers, batch.content, config.blocks)
     except DataError as error:
         warn(f"Labels were not checked. {error}")
         return LabelErrors(0, [])
+    settings = config.classifier
     training = TrainingSet.in_memory(
         workers, Shard.of(Batch(matrix, batch.labels), labels.classes), labels, vectorizer.width
     )
@@ -80,14 +87,13 @@ def find_label_errors(
     decision, _ = fit_decision(held_out, labels, settings)
     predictions = decision.predict(held_out.scores, held_out.no_known_terms, labels)
 
-    has_class, probabilities = held_out.has_class(labels), predictions.probabilities
     if labels.multi_label:
-        label_probability = np.where(has_class, probabilities, 1 - probabilities).min(axis=1)
+        label_probability = _least_likely_yes_or_no(predictions.probabilities, held_out.labels)
         is_contradicted = predictions.confidence > 1 / 2
     else:
-        label_probability = probabilities[has_class]
+        label_probability = predictions.probabilities.at_labels(held_out.labels)
         is_contradicted = label_probability < 1 / len(labels)  # a weak model errs often, but is seldom this sure
-    is_suspect = is_contradicted & ~has_class[np.arange(len(held_out)), predictions.best] & ~held_out.no_known_terms
+    is_suspect = is_contradicted & ~held_out.labels.holds(predictions.best) & ~held_out.no_known_terms
     order = np.lexsort((held_out.positions, label_probability))
     order = order[:top] if top else order[is_suspect[order]]
     chosen = batch[held_out.positions[order]]
@@ -102,3 +108,10 @@ def find_label_errors(
         chosen.content.joined().tolist(),
     )
     return LabelErrors(int(is_suspect.sum()), list(ranked))
+
+
+def _least_likely_yes_or_no(probabilities: ClassTable, labels: IntLists) -> Floats:
+    """For each row, the lowest probability of having one of its labels or of lacking another."""
+    of_truth, rows = 1 - probabilities.values, labels.row_of_each_item()
+    of_truth[rows, probabilities.columns_of(rows, labels.items)] = probabilities.at_labels(labels)
+    return of_truth.min(axis=1)

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
-from tfidf_cli.data.batch import Batch, LazyBatch, as_lazy, showing_notes
-from tfidf_cli.data.batch_notes import BatchNotes
+from tfidf_cli.data.batch import Batch, LazyBatch, as_lazy, showing_notes, with_at_most
 from tfidf_cli.data.request import Keep
 from tfidf_cli.data.texts import Texts
 from tfidf_cli.errors import SettingError
@@ -20,8 +18,6 @@ from tfidf_cli.settings.config import Config
 from tfidf_cli.workflows.inputs import Data, TextsOrRows, open_for_vectorizer, to_rows
 
 R = TypeVar("R")
-
-MAX_SCORES = 1_000_000  # rows times classes, at a time
 
 
 def predict(
@@ -39,13 +35,13 @@ def predict(
     batches = open_for_vectorizer(workers, data, config.data, model.vectorizer, "unused", keep, answers_each_row=True)
     task = partial(_predict_and_present, model=model, present=present)
     is_empty = True
-    for batch in showing_notes(workers.map(task, batches)):
+    for batch in showing_notes(workers.map(task, with_at_most(model.rows_at_a_time, batches))):
         is_empty = False
-        yield from batch.content
+        yield batch.content
     if is_empty:
         no_texts = batch_of_texts([], model).content
         kept = dict.fromkeys(keep.columns if keep else (), no_texts.joined())
-        yield from task(as_lazy(Batch(no_texts, kept=kept))).content
+        yield task(as_lazy(Batch(no_texts, kept=kept))).content
 
 
 def predict_batch(batch: Batch[TextsOrRows], model: Model) -> Batch[Predictions]:
@@ -57,16 +53,9 @@ def predict_batch(batch: Batch[TextsOrRows], model: Model) -> Batch[Predictions]
 
 def _predict_and_present(
     lazy: LazyBatch[TextsOrRows], model: Model, present: Callable[[Batch[Predictions]], R]
-) -> Batch[list[R]]:
-    """With many classes, the scores of a whole batch would take far more memory than its text."""
-    batch, step = lazy(), max(MAX_SCORES // len(model.labels), 1)
-    presented, notes = [], batch.notes.copy()
-    for start in range(0, max(len(batch), 1), step):
-        rows = batch if len(batch) <= step else batch[start : start + step]
-        predicted = predict_batch(replace(rows, notes=BatchNotes()), model)
-        presented.append(present(predicted))
-        notes.update(predicted.notes)
-    return Batch(presented, notes=notes)
+) -> Batch[R]:
+    predicted = predict_batch(lazy(), model)
+    return Batch(present(predicted), notes=predicted.notes)
 
 
 def batch_of_texts(texts: Sequence[str], model: Model, keep: Keep | None = None) -> Batch[Texts]:

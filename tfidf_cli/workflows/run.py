@@ -9,7 +9,7 @@ from dataclasses import field, replace
 from functools import partial
 from pathlib import Path
 
-from tfidf_cli.data.batch import Batch, LazyBatch, as_lazy
+from tfidf_cli.data.batch import Batch, LazyBatch, as_lazy, with_at_most
 from tfidf_cli.data.labels import Labels
 from tfidf_cli.data.texts import Texts
 from tfidf_cli.errors import DataError, SettingError
@@ -21,7 +21,7 @@ from tfidf_cli.models.model import Model
 from tfidf_cli.models.training_set import Shard, TrainingSet
 from tfidf_cli.notes import note
 from tfidf_cli.phrases import plural
-from tfidf_cli.runtime.handles import Item
+from tfidf_cli.runtime.handles import Item, load
 from tfidf_cli.runtime.workers import Workers
 from tfidf_cli.scoring.statistics import PairedDifference
 from tfidf_cli.selection.groups import find_groups_in_text
@@ -183,7 +183,9 @@ def _cross_validate(
 
 
 def _count_correct(shard: Shard, model: Model) -> int:
-    return int(model.predict_rows(shard.rows).are_correct(Labels(model.labels.classes, shard.labels)).sum())
+    whole = as_lazy(Batch(shard.rows, Labels(model.labels.classes, shard.labels)))
+    parts = (load(part)() for part in with_at_most(model.rows_at_a_time, [whole]))
+    return sum(int(model.predict_rows(part.content).are_correct(part.true_labels).sum()) for part in parts)
 
 
 def _compared_with(first: Experiment, other: Experiment) -> Experiment:

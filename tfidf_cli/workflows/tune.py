@@ -82,7 +82,7 @@ def tune(
         validation, _ = _read_once(workers, validation_data, request_for(for_validation(config), "required"))
     corpus, summary = _search_corpus(workers, texts, text_bytes, validation, config)
     metric = choose_metric(metric, summary.labels, config.classifier)
-    runner = TrialRunner(workers, corpus, summary, prunes=bool(config.classifier.max_size))
+    runner = TrialRunner(workers, corpus, summary, config.classifier)
     search = Search(runner, metric, deadline=math.inf if time_budget is None else started + time_budget)
     search.run(config)
 

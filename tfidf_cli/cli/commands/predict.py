@@ -17,7 +17,7 @@ from tfidf_cli.cli.options import (
 from tfidf_cli.errors import SettingError
 from tfidf_cli.settings import values
 from tfidf_cli.settings.config import READING
-from tfidf_cli.settings.schema import OUTPUT_FORMATS
+from tfidf_cli.settings.schema import OUTPUT_FORMATS, SHORTLIST_SIZE
 
 FORMATS = ("labels", *OUTPUT_FORMATS)
 FORMAT_OPTION = typer.Option(
@@ -80,6 +80,8 @@ def predict(
     kept, labels = Keep(tuple(keep or ()), keep_all), tuple(probability_of or ())
     format = _choose_format(format, context.as_json, output, adds_columns=bool(kept or labels))
     loaded = Model.load(model).with_abstention(min_confidence, abstain_label)
+    if loaded.settings.scorer == "sparse" and min(top_k or 0, len(loaded.labels)) > SHORTLIST_SIZE:
+        raise SettingError(f"A sparse model ranks {SHORTLIST_SIZE} classes for each row. Lower --top-k.")
     for label in labels:
         loaded.labels.position_of(label, "--probability-of")
     separator = context.config.data.label_separator or loaded.vectorizer.remembered_columns.label_separator or ","

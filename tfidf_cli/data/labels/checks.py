@@ -11,7 +11,7 @@ from tfidf_cli.data.labels.spellings import commonest_spellings
 from tfidf_cli.errors import DataError, no_rows_error
 from tfidf_cli.notes import note
 from tfidf_cli.phrases import quoted_list
-from tfidf_cli.settings.schema import DataSettings
+from tfidf_cli.settings.schema import MAX_CLASSES, DataSettings
 
 # Labels look like ids if there are more than this many for each row. Among fewer rows, labels need not repeat.
 ID_LIKE_CLASSES_PER_ROW, MIN_ROWS_TO_JUDGE = 0.8, 6
@@ -28,6 +28,11 @@ _SIGNS = re.compile(r"[\W_]+")
 
 def choose_classes(labels: LabelSummary, settings: DataSettings) -> list[str]:
     """The classes in order. `settings` say whether to merge spellings, and whether labels have been split."""
+    if len(labels.counts) > MAX_CLASSES:
+        raise DataError(
+            f"The data has {len(labels.counts):,} different labels, and the limit is {MAX_CLASSES:,} classes. "
+            "Check --label-column, or merge rare classes."
+        )
     names = list(labels.counts) if settings.exact_labels else commonest_spellings(labels.counts)
     classes = sorted(names, key=int) if labels.type == "int" else sorted(names)
     check_class_count(classes, labels.multi_label)

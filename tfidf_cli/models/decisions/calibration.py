@@ -7,7 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from tfidf_cli.models.decisions.decision import MultiLabelDecision, sigmoid, softmax
-from tfidf_cli.runtime.array_types import Array, Doubles, Doubles2D, Floats2D, Ints, Mask2D
+from tfidf_cli.runtime.array_types import Array, Doubles, Doubles2D, Ints
+from tfidf_cli.runtime.arrays.lists import IntLists
+from tfidf_cli.scoring.class_table import ClassTable
 
 MAX_NEWTON_STEPS = 50
 SCALE_RANGE = 1e3  # the scale stays within this factor of 1 / the scores' standard deviation
@@ -18,16 +20,16 @@ MAX_FLATTENING = 0.9  # above the knee, the slope keeps at least the rest of its
 STEP_SHRINKAGES = (1, 4, 16, 64, 256)  # tried on each Newton step
 
 
-def fit_scale(class_scores: Floats2D, true_classes: Ints, row_weights: Doubles) -> float:
+def fit_scale(class_scores: ClassTable, true_classes: Ints, row_weights: Doubles) -> float:
     """Temperature scaling: the factor on the scores that minimises log loss. It cannot change which class wins."""
-    rows = len(class_scores)
-    scores = class_scores - class_scores.mean(axis=1, keepdims=True)
+    rows, counts = len(class_scores), class_scores.classes_per_column
+    scores = class_scores.values - np.average(class_scores.values, axis=1, weights=counts, keepdims=True)
     # Doubting one row's worth of labels keeps the scale finite when every row is correct.
-    true_score_sum = row_weights @ scores[np.arange(rows), true_classes] * rows / (rows + 1)
+    true_score_sum = row_weights @ class_scores.with_values(scores).at(true_classes) * rows / (rows + 1)
     scale = 1 / max(float(scores.std()), 1e-9)
     low, high = scale / SCALE_RANGE, scale * SCALE_RANGE
     for _ in range(MAX_NEWTON_STEPS):  # each is kept inside a bracket that shrinks around the minimum
-        weighted_scores = softmax(scores * np.float32(scale)) * scores
+        weighted_scores = softmax(scores * np.float32(scale), counts) * (scores * counts)
         expected_score = weighted_scores.sum(axis=1, dtype=np.float64)
         slope = row_weights @ expected_score - true_score_sum
         curvature = row_weights @ (np.einsum("ij,ij->i", weighted_scores, scores) - expected_score**2)
@@ -39,12 +41,15 @@ def fit_scale(class_scores: Floats2D, true_classes: Ints, row_weights: Doubles) 
     return scale
 
 
-def fit_sigmoid(decision: MultiLabelDecision, scores: Floats2D, has_class: Mask2D) -> tuple[MultiLabelDecision, float]:
+def fit_sigmoid(decision: MultiLabelDecision, table: ClassTable, labels: IntLists) -> tuple[MultiLabelDecision, float]:
     """Platt scaling with a bend, shared by all labels, and its log loss. Binning the scores makes each step cheap."""
+    scores = table.values
     lowest, bin_width = float(scores.min()), max(float(np.ptp(scores)), 1e-6) / (SCORE_BINS - 1)
     bins = ((scores - np.float32(lowest)) / np.float32(bin_width)).astype(np.int16)
     counts = np.bincount(bins.ravel(), minlength=SCORE_BINS)
-    positives = np.bincount(bins[has_class], minlength=SCORE_BINS)
+    counts += np.bincount(bins[:, -1], minlength=SCORE_BINS) * (int(table.classes_per_column[-1]) - 1)
+    rows = labels.row_of_each_item()
+    positives = np.bincount(bins[rows, table.columns_of(rows, labels.items)], minlength=SCORE_BINS)
     all_positives, all_negatives = positives.sum(), counts.sum() - positives.sum()
     # Platt's smoothed targets, which keep the fit finite when the scores separate the labels.
     targets = positives * (all_positives + 1) / (all_positives + 2) + (counts - positives) / (all_negatives + 2)
@@ -54,7 +59,7 @@ def fit_sigmoid(decision: MultiLabelDecision, scores: Floats2D, has_class: Mask2
     inputs = np.stack([centres, np.ones(SCORE_BINS), np.maximum(centres - knee, 0)])
     start = np.array([0.0, np.log((all_positives + 1) / (all_negatives + 1)), 0.0])
     coefficients, loss = _logistic_regression(inputs, counts, targets, start)
-    (scale, offset, bend), mean_loss = coefficients.tolist(), loss / scores.size
+    (scale, offset, bend), mean_loss = coefficients.tolist(), loss / counts.sum()
     if scale <= 0:  # the scores say nothing
         return decision, mean_loss
     return replace(decision, scale=scale, offset=offset, bend=max(bend, -MAX_FLATTENING * scale), knee=knee), mean_loss

@@ -13,7 +13,8 @@ from tfidf_cli.models.decisions.guarantees import Cutoff, Outcomes, highest_safe
 from tfidf_cli.models.decisions.held_out_scores import HeldOutScores
 from tfidf_cli.models.label_space import LabelSpace
 from tfidf_cli.phrases import quoted_list
-from tfidf_cli.runtime.array_types import Mask, Mask2D
+from tfidf_cli.runtime.array_types import Mask
+from tfidf_cli.runtime.arrays.lists import IntLists
 from tfidf_cli.scoring.statistics import ALPHA
 from tfidf_cli.settings.config import flag_of
 from tfidf_cli.settings.schema import ClassifierSettings
@@ -70,9 +71,9 @@ def with_cutoffs(
 ) -> tuple[Decision, list[str]]:
     """The decision with its thresholds and cut-off, and a note on each target."""
     goals = label_goals(settings, labels)
-    for goal in goals:
-        if goal.threshold is not None:
-            decision = _with_threshold(decision, goal.position, goal.threshold)
+    decision = _with_thresholds(
+        decision, {goal.position: goal.threshold for goal in goals if goal.threshold is not None}
+    )
     if not settings.has_target:
         return decision, []
     if not held_out:
@@ -93,24 +94,23 @@ def with_cutoffs(
 def _with_safe_thresholds(
     decision: Decision, held_out: HeldOutScores, goals: list[LabelGoal], labels: LabelSpace, risk: float
 ) -> Decision:
-    probabilities, has_class = decision.probabilities(held_out.scores, labels), held_out.has_class(labels)
-    refusals = {}
+    probabilities, thresholds, refusals = decision.probabilities(held_out.scores), {}, {}
     for goal in goals:
         outcomes = Outcomes(
-            probabilities[:, goal.position],
-            has_class[:, goal.position],
+            probabilities.of_class(goal.position),
+            held_out.labels.holds(goal.position),
             held_out.weights_counting_copies_once,
             held_out.groups,
         )
         try:
-            decision = _with_threshold(decision, goal.position, _safe_threshold(outcomes, goal, risk))
+            thresholds[goal.position] = _safe_threshold(outcomes, goal, risk)
         except TargetError as error:
             refusals[goal.label] = error
     if refusals:
         first, *others = refusals
         also = f" Also out of reach: {quoted_list(others)}. Name such labels in --threshold." if others else ""
         raise TargetError(f"{refusals[first]}{also}")
-    return decision
+    return _with_thresholds(decision, thresholds)
 
 
 def _safe_threshold(outcomes: Outcomes, goal: LabelGoal, risk: float) -> float:
@@ -158,44 +158,49 @@ def _require_precision_after_abstaining(
     """Abstaining leaves other answers than those that the threshold was tested on, so they are tested too."""
     if goal.precision is None or goal.recall is not None:
         return
-    is_answer = _answers(decision, held_out, labels)[:, goal.position]
+    is_answer = _answers(decision, held_out, labels).holds(goal.position)
     same_confidence = np.ones(len(held_out), np.float32)
-    has_label = held_out.has_class(labels)[:, goal.position]
+    has_label = held_out.labels.holds(goal.position)
     outcomes = Outcomes(same_confidence, has_label, held_out.weights_counting_copies_once, held_out.groups)[is_answer]
     name = f"precision of {goal.precision:g} for {goal.label!r} at that accuracy"
     _reached(lowest_safe_cutoff(outcomes, goal.precision, risk), name, outcomes)
 
 
-def _with_threshold(decision: Decision, position: int, threshold: float) -> Decision:
+def _with_thresholds(decision: Decision, by_position: dict[int, float]) -> Decision:
+    if not by_position:
+        return decision
     if isinstance(decision, MultiLabelDecision):
-        thresholds = [threshold if at == position else old for at, old in enumerate(decision.thresholds)]
-        return replace(decision, thresholds=thresholds, strict_classes=[*decision.strict_classes, position])
+        thresholds = [by_position.get(position, old) for position, old in enumerate(decision.thresholds)]
+        return replace(decision, thresholds=thresholds, strict_classes=[*decision.strict_classes, *by_position])
+    ((position, threshold),) = by_position.items()
     return replace(decision, threshold_class=position, threshold=threshold)
 
 
-def _answers(decision: Decision, held_out: HeldOutScores, labels: LabelSpace) -> Mask2D:
-    """Shaped (row, class). A row on which the model abstains has none."""
+def _answers(decision: Decision, held_out: HeldOutScores, labels: LabelSpace) -> IntLists:
+    """A row on which the model abstains has none."""
     predictions = decision.predict(held_out.scores, held_out.no_known_terms, labels)
     if predictions.label_sets is not None:
-        return predictions.label_sets.to_indicator(len(labels))
-    answers = predictions.best[:, None] == np.arange(len(labels))
-    return answers if predictions.abstained is None else answers & ~predictions.abstained[:, None]
+        return predictions.label_sets
+    answers = (
+        predictions.best if predictions.abstained is None else np.where(predictions.abstained, -1, predictions.best)
+    )
+    return IntLists.singletons(answers).renumbered(np.arange(len(labels)))
 
 
 def _notes(decision: Decision, held_out: HeldOutScores, goals: list[LabelGoal], labels: LabelSpace) -> list[str]:
     def share(rows: Mask, among: Mask) -> float:
         return float(np.average(rows[among], weights=held_out.weights[among]))
 
-    answers, has_class = _answers(decision, held_out, labels), held_out.has_class(labels)
+    answers = _answers(decision, held_out, labels)
     thresholds, notes = decision.stored_thresholds(labels) or {}, []
     for goal in goals:
-        is_answer, has_label = answers[:, goal.position], has_class[:, goal.position]
+        is_answer, has_label = answers.holds(goal.position), held_out.labels.holds(goal.position)
         notes.append(
             f"{goal.label!r} is the answer from probability {thresholds[goal.label]:.4g}. On held-out rows that gives "
             f"precision {share(has_label, is_answer):.4f} and recall {share(is_answer, has_label):.4f}."
         )
     if isinstance(decision, SingleLabelDecision) and decision.min_confidence is not None:
-        is_answered, is_correct = answers.sum(axis=1) > 0, (answers & has_class).sum(axis=1) > 0
+        is_answered, is_correct = answers.lengths > 0, answers.holds(held_out.labels.items)
         notes.append(
             f"Abstaining below confidence {decision.min_confidence:.4g} answers {is_answered.mean():.1%} of held-out "
             f"rows, and {share(is_correct, is_answered):.1%} of those answers are correct."

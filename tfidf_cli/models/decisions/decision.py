@@ -11,8 +11,11 @@ from tfidf_cli.artifacts.reader import FromNewerRelease, known_kind, require
 from tfidf_cli.frozen import frozen
 from tfidf_cli.json_form import JsonObject
 from tfidf_cli.models.label_space import LabelSpace
-from tfidf_cli.runtime.array_types import Array, Floats2D, Mask
+from tfidf_cli.models.scorers.protocol import Scores
+from tfidf_cli.runtime.array_types import Array, Floats, Mask
 from tfidf_cli.runtime.arrays.lists import IntLists
+from tfidf_cli.runtime.arrays.ragged import offsets_of
+from tfidf_cli.scoring.class_table import ClassTable
 from tfidf_cli.scoring.predictions import Predictions
 
 DEFAULT_ABSTAIN_LABEL = "ABSTAIN"
@@ -32,19 +35,17 @@ class SingleLabelDecision:
     abstain_label: str = DEFAULT_ABSTAIN_LABEL
     threshold_never_abstains: bool = False  # abstaining on `threshold_class` would lose its promised recall
 
-    def probabilities(self, scores: Floats2D, labels: LabelSpace) -> Floats2D:
-        return softmax(labels.class_scores(scores * np.float32(self.scale)))
+    def probabilities(self, scores: ClassTable) -> ClassTable:
+        return scores.with_values(softmax(scores.values * np.float32(self.scale), scores.classes_per_column))
 
-    def predict(self, scores: Floats2D, no_known_terms: Mask, labels: LabelSpace) -> Predictions:
-        probabilities, class_scores = self.probabilities(scores, labels), labels.class_scores(scores)
-        if self.threshold_class is None:
-            best = class_scores.argmax(axis=1)
-        else:
-            best_other = np.where(np.arange(len(labels)) == self.threshold_class, -np.inf, class_scores).argmax(axis=1)
-            best = np.where(probabilities[:, self.threshold_class] >= self.threshold, self.threshold_class, best_other)
+    def predict(self, raw_scores: Scores, no_known_terms: Mask, labels: LabelSpace) -> Predictions:
+        scores = labels.class_scores(raw_scores)
+        probabilities, best = self.probabilities(scores), scores.best(other_than=self.threshold_class)
+        if self.threshold_class is not None:
+            best = np.where(probabilities.of_class(self.threshold_class) >= self.threshold, self.threshold_class, best)
         abstained = None
         if self.min_confidence is not None:
-            abstained = no_known_terms | (probabilities[np.arange(len(scores)), best] < self.min_confidence)
+            abstained = no_known_terms | (probabilities.at(best) < self.min_confidence)
             abstained &= ~self.never_abstains(best)
         return Predictions(labels.classes, probabilities, best, no_known_terms, None, abstained, self.abstain_label)
 
@@ -79,15 +80,24 @@ class MultiLabelDecision:
     # `at_least_one` never adds these, as the user set their thresholds.
     strict_classes: list[int] = field(default_factory=list)
 
-    def probabilities(self, scores: Floats2D, labels: LabelSpace) -> Floats2D:
-        return sigmoid(scores * np.float32(self.scale) + self.offset + self.bend * np.maximum(scores - self.knee, 0))
+    def probabilities(self, scores: ClassTable) -> ClassTable:
+        values = scores.values
+        log_odds = values * np.float32(self.scale) + self.offset + self.bend * np.maximum(values - self.knee, 0)
+        return scores.with_values(sigmoid(log_odds))
 
-    def predict(self, scores: Floats2D, no_known_terms: Mask, labels: LabelSpace) -> Predictions:
-        probabilities, best = self.probabilities(scores, labels), scores.argmax(axis=1)
-        is_answer = probabilities >= np.array(self.thresholds, np.float32)
+    def predict(self, raw_scores: Scores, no_known_terms: Mask, labels: LabelSpace) -> Predictions:
+        scores = labels.class_scores(raw_scores)
+        probabilities, best, rows = self.probabilities(scores), scores.best(), np.arange(len(scores))
+        thresholds = np.array(self.thresholds, np.float32)
+        is_answer = probabilities.listed_values >= (
+            thresholds if scores.shortlists is None else thresholds[scores.shortlists]
+        )
         if self.at_least_one:
-            is_answer[np.arange(len(scores)), best] |= ~is_answer.any(axis=1) & ~np.isin(best, self.strict_classes)
-        return Predictions(labels.classes, probabilities, best, no_known_terms, IntLists.from_indicator(is_answer))
+            is_answer[rows, scores.columns_of(rows, best)] |= ~is_answer.any(axis=1) & ~np.isin(
+                best, self.strict_classes
+            )
+        answers = IntLists(scores.listed_classes[is_answer].astype(np.int32), offsets_of(is_answer.sum(axis=1)))
+        return Predictions(labels.classes, probabilities, best, no_known_terms, answers)
 
     def stored_thresholds(self, labels: LabelSpace) -> dict[str, float]:
         return dict(zip(labels.classes, self.thresholds, strict=True))
@@ -111,11 +121,12 @@ def load_decision(header: JsonObject) -> Decision:
     return decision_class(**values)
 
 
-def softmax(scores: Array) -> Array:
+def softmax(scores: Array, classes_per_column: Floats) -> Array:
+    """The probability of one class of each column. Only the last column may stand for several."""
     by_class = np.array(scores.T, order="C")  # NumPy is slow at reducing along a short axis
     by_class -= by_class.max(axis=0)
     np.exp(by_class, out=by_class)
-    by_class /= by_class.sum(axis=0)
+    by_class /= by_class.sum(axis=0) + (classes_per_column[-1] - 1) * by_class[-1]
     return np.ascontiguousarray(by_class.T)
 
 

@@ -10,11 +10,12 @@ import numpy as np
 from tfidf_cli.models.class_weights import class_weights
 from tfidf_cli.models.decisions.calibration import fit_scale, fit_sigmoid
 from tfidf_cli.models.decisions.cutoffs import with_cutoffs
-from tfidf_cli.models.decisions.decision import Decision, MultiLabelDecision, SingleLabelDecision, softmax
+from tfidf_cli.models.decisions.decision import Decision, MultiLabelDecision, SingleLabelDecision
 from tfidf_cli.models.decisions.held_out_scores import HeldOutScores
 from tfidf_cli.models.decisions.thresholds import DEFAULT_THRESHOLD, fit_thresholds
 from tfidf_cli.models.label_space import LabelSpace
-from tfidf_cli.runtime.array_types import Doubles, Floats2D, Ints
+from tfidf_cli.runtime.array_types import Doubles, Ints
+from tfidf_cli.scoring.class_table import ClassTable
 from tfidf_cli.scoring.predictions import SMALLEST_PROBABILITY
 from tfidf_cli.settings.schema import ClassifierSettings
 
@@ -22,7 +23,8 @@ from tfidf_cli.settings.schema import ClassifierSettings
 def calibrates(settings: ClassifierSettings, labels: LabelSpace) -> bool:
     if settings.calibrate is not None:
         return settings.calibrate
-    return settings.classifier != "logistic" or labels.multi_label or settings.has_target
+    is_sklearns = settings.classifier == "logistic" and settings.scorer != "sparse"
+    return not is_sklearns or labels.multi_label or settings.has_target
 
 
 def needs_held_out_scores(settings: ClassifierSettings, labels: LabelSpace) -> bool:
@@ -49,25 +51,24 @@ def _fit_single_label(held_out: HeldOutScores | None, labels: LabelSpace, settin
 
 def _calibration_rows(
     held_out: HeldOutScores, labels: LabelSpace, settings: ClassifierSettings
-) -> tuple[Floats2D, Ints, Doubles]:
+) -> tuple[ClassTable, Ints, Doubles]:
     """The class scores, true classes and weights of the rows whose class is one of the model's."""
     is_known = held_out.labels.items < len(labels)
     true_classes, weights = held_out.labels.items[is_known], held_out.weights[is_known]
     totals = np.bincount(true_classes, weights, len(labels)).astype(np.float64)
     row_weights = weights * class_weights(settings, labels, totals, totals.sum())[true_classes]
-    return labels.class_scores(held_out.scores[is_known]), true_classes, row_weights
+    return held_out.scores[is_known], true_classes, row_weights
 
 
 def calibrated_log_loss(held_out: HeldOutScores, labels: LabelSpace, settings: ClassifierSettings) -> float:
     """The log loss that is left after calibration. It measures scores whatever their scale."""
     if labels.multi_label:
-        has_class = held_out.has_class(labels)
-        return fit_sigmoid(MultiLabelDecision([]), held_out.scores, has_class)[1]
+        return fit_sigmoid(MultiLabelDecision([]), held_out.scores, held_out.known_labels)[1]
     scores, true_classes, row_weights = _calibration_rows(held_out, labels, settings)
     if not len(scores):
         return math.inf
-    probabilities = softmax(scores * np.float32(fit_scale(scores, true_classes, row_weights)))
-    of_truth = np.maximum(probabilities[np.arange(len(scores)), true_classes], SMALLEST_PROBABILITY)
+    probabilities = SingleLabelDecision(fit_scale(scores, true_classes, row_weights)).probabilities(scores)
+    of_truth = np.maximum(probabilities.at(true_classes), SMALLEST_PROBABILITY)
     return float(np.average(-np.log(of_truth), weights=row_weights))
 
 
@@ -75,8 +76,7 @@ def _fit_multi_label(held_out: HeldOutScores | None, labels: LabelSpace, setting
     decision = MultiLabelDecision([DEFAULT_THRESHOLD] * len(labels))
     if held_out is None:
         return decision
-    has_class = held_out.has_class(labels)
     if calibrates(settings, labels):
-        decision, _ = fit_sigmoid(decision, held_out.scores, has_class)
-    thresholds = fit_thresholds(decision.probabilities(held_out.scores, labels), has_class)
+        decision, _ = fit_sigmoid(decision, held_out.scores, held_out.known_labels)
+    thresholds = fit_thresholds(decision.probabilities(held_out.scores), held_out.known_labels)
     return replace(decision, thresholds=thresholds, at_least_one=bool(held_out.labels.lengths.all()))

@@ -8,14 +8,14 @@ from functools import cached_property
 import numpy as np
 
 from tfidf_cli.frozen import frozen
-from tfidf_cli.models.label_space import LabelSpace
-from tfidf_cli.runtime.array_types import Floats, Floats2D, Longs, Mask, Mask2D
+from tfidf_cli.runtime.array_types import Floats, Longs, Mask
 from tfidf_cli.runtime.arrays.lists import IntLists
+from tfidf_cli.scoring.class_table import ClassTable
 
 
 @frozen
 class HeldOutScores:
-    scores: Floats2D
+    scores: ClassTable
     labels: IntLists  # positions in the classes; one past the last for a label that training lacks
     weights: Floats
     no_known_terms: Mask
@@ -34,17 +34,18 @@ class HeldOutScores:
         _, group_of_row, sizes = np.unique(self.groups, return_inverse=True, return_counts=True)
         return (self.weights / sizes[group_of_row]).astype(np.float32)
 
-    def has_class(self, labels: LabelSpace) -> Mask2D:
-        """Shaped (row, class)."""
-        return self.labels.to_indicator(len(labels) + 1)[:, :-1]
+    @cached_property
+    def known_labels(self) -> IntLists:
+        """Without those that training lacks."""
+        return self.labels.renumbered(np.append(np.arange(self.scores.class_count), -1))
 
-    def best_guess_is_correct(self, labels: LabelSpace) -> Mask:
-        return self.has_class(labels)[np.arange(len(self)), labels.class_scores(self.scores).argmax(axis=1)]
+    def best_guess_is_correct(self) -> Mask:
+        return self.labels.holds(self.scores.best())
 
     @classmethod
     def concatenate(cls, parts: Sequence[HeldOutScores]) -> HeldOutScores:
         return cls(
-            np.concatenate([part.scores for part in parts]),
+            ClassTable.concatenate([part.scores for part in parts]),
             IntLists.concatenate([part.labels for part in parts]),
             np.concatenate([part.weights for part in parts]),
             np.concatenate([part.no_known_terms for part in parts]),

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from tfidf_cli.runtime.array_types import Floats, Floats2D, Mask, Mask2D
+from tfidf_cli.runtime.array_types import Floats
+from tfidf_cli.runtime.arrays.lists import IntLists
+from tfidf_cli.scoring.class_table import ClassTable
 
 DEFAULT_THRESHOLD = 0.5
 MIN_ROWS_FOR_OWN_THRESHOLD = 10
@@ -12,21 +14,22 @@ EQUAL_WEIGHT_ROWS = 30  # a label with this many rows weighs its own best thresh
 NEAR_BEST_F1 = 0.98
 
 
-def fit_thresholds(probabilities: Floats2D, has_class: Mask2D) -> list[float]:
+def fit_thresholds(probabilities: ClassTable, labels: IntLists) -> list[float]:
     """The best threshold for all labels together, drawn toward each label's own best as its rows grow."""
-    shared = _best_threshold(probabilities.ravel(), has_class.ravel())
-    support = has_class.sum(axis=0)
+    of_labels = probabilities.at_labels(labels)
+    shared = _best_threshold(probabilities.values.ravel(), of_labels)
+    support = np.bincount(labels.items, minlength=probabilities.class_count)
     thresholds = np.full(len(support), shared)
     for label in np.flatnonzero(support >= MIN_ROWS_FOR_OWN_THRESHOLD):
-        own = _best_threshold(probabilities[:, label], has_class[:, label])
+        own = _best_threshold(probabilities.of_class(int(label)), of_labels[labels.items == label])
         own_weight = support[label] / (support[label] + EQUAL_WEIGHT_ROWS)
         thresholds[label] = shared ** (1 - own_weight) * own**own_weight
     return thresholds.tolist()
 
 
-def _best_threshold(probabilities: Floats, is_positive: Mask) -> float:
+def _best_threshold(probabilities: Floats, of_positives: Floats) -> float:
     """The middle of the thresholds whose F1 is near the best, which is steadier than the best itself."""
-    candidates = np.sort(probabilities[is_positive])
+    candidates = np.sort(of_positives)
     if not len(candidates):
         return DEFAULT_THRESHOLD
     everything = np.sort(probabilities)

@@ -25,9 +25,19 @@ def fit_path(
     training: TrainingSet, settings: ClassifierSettings, C_values: Sequence[float], rough: bool
 ) -> Iterator[Fit]:
     """See `Scorer.fit_path`."""
-    return SCORERS[settings.classifier].fit_path(training, settings, C_values, rough)
+    scorer = _sparse_scorer() if settings.scorer == "sparse" else SCORERS[settings.classifier]
+    return scorer.fit_path(training, settings, C_values, rough)
+
+
+def _sparse_scorer() -> type[Scorer]:
+    """Imported late, as most commands do not need it."""
+    from tfidf_cli.models.scorers.sparse import SparseScorer
+
+    return SparseScorer
 
 
 def load_scorer(saved: Artifact, width: int, labels: LabelSpace) -> Scorer:
+    if saved.header["kind"] == "sparse":
+        return _sparse_scorer().load(saved, width, labels)
     by_kind = {scorer.kind: scorer for scorer in SCORERS.values()}
     return known_kind(by_kind, saved.header["kind"], "scorer").load(saved, width, labels)

@@ -15,6 +15,8 @@ from tfidf_cli.runtime.arrays.lists import IntLists
 from tfidf_cli.runtime.arrays.ragged import hash_integers
 from tfidf_cli.runtime.kernels.dual import ClassArrays, ascend
 
+WORK_PER_CALL = 300_000_000  # entries times columns; Ctrl-C is heard only between two calls of a kernel
+
 
 @frozen
 class ShardDuals:
@@ -90,18 +92,23 @@ def visit_shard(
     per_class.intercept_norms[: problem.score_columns] = intercept_norms
     per_class.positive_weights[: problem.score_columns] = problem.positive_weights
     per_class.step_sums[:] = replica.dual_sum_changes
-    ascend(
-        shard.rows,
-        duals.positive_columns,
+    costs, calls = (
         duals.row_weights * np.float32(settings.C),
-        duals.squared_norms,
-        row_slice.shuffled(duals.active_rows),
-        problem.loss,
-        problem.score_columns,
-        settings.replicas,
-        per_class,
-        duals.values,
-        weights,
-        gap_and_loss,
+        1 + len(shard.rows.values) * weights.shape[1] // WORK_PER_CALL,
     )
+    for order in np.array_split(row_slice.shuffled(duals.active_rows), calls):
+        ascend(
+            shard.rows,
+            duals.positive_columns,
+            costs,
+            duals.squared_norms,
+            order,
+            problem.loss,
+            problem.score_columns,
+            settings.replicas,
+            per_class,
+            duals.values,
+            weights,
+            gap_and_loss,
+        )
     return duals, Replica(weights, per_class.step_sums, gap_and_loss)

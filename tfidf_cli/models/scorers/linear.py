@@ -13,11 +13,11 @@ from tfidf_cli.artifacts.reader import Artifact, require
 from tfidf_cli.artifacts.writer import Contents
 from tfidf_cli.frozen import frozen
 from tfidf_cli.models.label_space import LabelSpace
-from tfidf_cli.models.scorers.protocol import Fit
+from tfidf_cli.models.scorers.protocol import Fit, rounded_to_half
 from tfidf_cli.models.scorers.solving import solve_path
 from tfidf_cli.models.scorers.term_weights import apply_term_weights, with_term_weights
 from tfidf_cli.models.training_set import TrainingSet
-from tfidf_cli.runtime.array_types import Array, Doubles, Floats, Floats2D
+from tfidf_cli.runtime.array_types import Array, Doubles, Floats, Floats2D, Mask
 from tfidf_cli.runtime.arrays.matrix import SparseMatrix, pad_classes
 from tfidf_cli.settings.schema import ClassifierSettings
 
@@ -52,9 +52,9 @@ class LinearScorer:
     def intercept(self, column: int) -> float:
         return float(self.intercepts[column])
 
-    def coefficients(self, column: int) -> Floats:
+    def coefficients(self, column: int) -> tuple[Array, Floats]:
         weights = self.weights[:, column]
-        return weights if self.term_weights is None else weights * self.term_weights
+        return np.arange(len(weights)), weights if self.term_weights is None else weights * self.term_weights
 
     def contributions(self, row: SparseMatrix, column: int) -> Doubles:
         return self._inputs(row).values.astype(np.float64) * self.weights[row.columns, column]
@@ -62,13 +62,14 @@ class LinearScorer:
     def squared_weights(self) -> Floats:
         return np.einsum("ij,ij->i", self.weights, self.weights)
 
-    def truncated(self, terms: int) -> Self:
+    def truncated(self, kept: Mask) -> Self:
+        terms = np.count_nonzero(kept)
         term_weights = None if self.term_weights is None else self.term_weights[:terms]
         return replace(self, weights=self.weights[:terms], term_weights=term_weights)
 
     def compact(self) -> Self:
-        term_weights = None if self.term_weights is None else _rounded_to_half(self.term_weights)
-        return replace(self, weights=_rounded_to_half(self.weights), term_weights=term_weights, half_precision=True)
+        term_weights = None if self.term_weights is None else rounded_to_half(self.term_weights)
+        return replace(self, weights=rounded_to_half(self.weights), term_weights=term_weights, half_precision=True)
 
     def saved(self) -> Contents:
         precision = np.float16 if self.half_precision else np.float32
@@ -88,8 +89,3 @@ class LinearScorer:
         require(len(intercepts) == labels.score_columns, "the number of intercepts")
         require(term_weights is None or len(term_weights) == width, "the number of term weights")
         return cls(weights, intercepts, term_weights, half_precision=saved.stream("weights").dtype == np.float16)
-
-
-def _rounded_to_half(values: Array) -> Array:
-    largest = float(np.finfo(np.float16).max)
-    return np.clip(values, -largest, largest).astype(np.float16).astype(np.float32)

@@ -5,14 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import ClassVar, Protocol, Self, runtime_checkable
 
+import numpy as np
+
 from tfidf_cli.artifacts.reader import Artifact
 from tfidf_cli.artifacts.writer import Contents
 from tfidf_cli.frozen import frozen
 from tfidf_cli.models.label_space import LabelSpace
 from tfidf_cli.models.training_set import TrainingSet
-from tfidf_cli.runtime.array_types import Doubles, Floats, Floats2D
+from tfidf_cli.runtime.array_types import Array, Doubles, Floats, Floats2D, Mask
 from tfidf_cli.runtime.arrays.matrix import SparseMatrix
+from tfidf_cli.scoring.class_table import ClassTable
 from tfidf_cli.settings.schema import ClassifierSettings
+
+Scores = Floats2D | ClassTable
 
 
 class Scorer(Protocol):
@@ -24,8 +29,8 @@ class Scorer(Protocol):
     ) -> Iterator[Fit]:
         """One fit for each of these rising values of C. A `rough` fit only scores held-out rows, and may stop early."""
 
-    def scores(self, rows: SparseMatrix) -> Floats2D:
-        """Like scikit-learn's `decision_function`, with `LabelSpace.score_columns` columns."""
+    def scores(self, rows: SparseMatrix) -> Scores:
+        """Like scikit-learn's `decision_function`, with `LabelSpace.score_columns` columns, or else shortlists."""
 
     def saved(self) -> Contents: ...
 
@@ -47,8 +52,8 @@ class HasCoefficients(Protocol):
 
     def intercept(self, column: int) -> float: ...
 
-    def coefficients(self, column: int) -> Floats:
-        """For each term, how strongly it raises this column of scores."""
+    def coefficients(self, column: int) -> tuple[Array, Floats]:
+        """The terms that have a weight in this column of scores, and how strongly each raises it."""
 
     def contributions(self, row: SparseMatrix, column: int) -> Doubles:
         """What each stored value of one row adds to this column of scores."""
@@ -61,8 +66,14 @@ class PrunableScorer(Scorer, Protocol):
     def squared_weights(self) -> Floats:
         """For each term, the sum of its squared weights."""
 
-    def truncated(self, terms: int) -> Self:
-        """With only its first terms. It is used only to measure the size of the file."""
+    def truncated(self, kept: Mask) -> Self:
+        """As large as it would be with only these terms. It is used only to measure the size of the file."""
 
     def compact(self) -> Self:
         """In the precision in which a small file holds it."""
+
+
+def rounded_to_half(values: Array) -> Array:
+    """The float32 values that survive being saved as float16."""
+    largest = float(np.finfo(np.float16).max)
+    return np.clip(values, -largest, largest).astype(np.float16).astype(np.float32)

@@ -7,8 +7,8 @@ from itertools import chain, pairwise
 
 import numpy as np
 
-from tfidf_cli.runtime.array_types import Ints, Longs, Mask2D, Selection
-from tfidf_cli.runtime.arrays.ragged import gather, join_offsets, offsets_of
+from tfidf_cli.runtime.array_types import Ints, Longs, Mask, Mask2D, Selection
+from tfidf_cli.runtime.arrays.ragged import gather, join_offsets, offsets_of, pack_pairs
 from tfidf_cli.runtime.kernels import ragged
 from tfidf_cli.runtime.kernels.layouts import ListArrays
 
@@ -59,6 +59,17 @@ class IntLists(ListArrays):
         indicator = np.zeros((len(self), width), bool)
         indicator[self.row_of_each_item(), self.items] = True
         return indicator
+
+    def holds(self, items: Ints | Longs | int) -> Mask:
+        """Whether each list holds its own one of these items, or the one item."""
+        rows, found = self.row_of_each_item(), np.zeros(len(self), bool)
+        found[rows[self.items == np.broadcast_to(items, len(self))[rows]]] = True
+        return found
+
+    def are_also_in(self, others: IntLists) -> Mask:
+        """Whether each item is in the matching list of the others."""
+        own, other = (pack_pairs(lists.row_of_each_item(), lists.items.astype(np.int64)) for lists in (self, others))
+        return np.isin(own, other, kind="sort")
 
     def set_hashes(self) -> Longs:
         """Equal for lists that hold the same items in any order."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from tfidf_cli.runtime.array_types import Array, Floats, Floats2D, Ints, Longs, Mask, Selection
 from tfidf_cli.runtime.arrays.lists import IntLists
-from tfidf_cli.runtime.arrays.ragged import copy_pieces, gather, join_offsets
+from tfidf_cli.runtime.arrays.ragged import copy_pieces, gather, join_offsets, offsets_of
 from tfidf_cli.runtime.kernels import counting, linear
 from tfidf_cli.runtime.kernels.layouts import CsrArrays
 
@@ -71,6 +71,10 @@ class SparseMatrix(CsrArrays):
         """Each column moved to `new_columns[column]`, or dropped where that is -1."""
         pattern = self.pattern.renumbered(new_columns)
         return SparseMatrix(self.values[(new_columns >= 0)[self.columns]], pattern.items, pattern.offsets)
+
+    def where(self, is_kept: Mask) -> SparseMatrix:
+        """With only these of its stored values."""
+        return SparseMatrix(self.values[is_kept], self.columns[is_kept], offsets_of(is_kept)[self.offsets])
 
     def scaled(self, factors: Floats, norm: str) -> SparseMatrix:
         """Each column multiplied by its factor, then each row normalised."""

@@ -18,6 +18,7 @@ from typing import ParamSpec, TypeVar, cast
 
 from tfidf_cli.errors import SettingError
 from tfidf_cli.notes import warn
+from tfidf_cli.runtime.kernels import COMPILE_GROUPS, COMPILED_ON_DEMAND
 from tfidf_cli.runtime.native.signatures import HELPERS, KERNELS, Kernel
 
 P = ParamSpec("P")
@@ -31,10 +32,13 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Mark a function to run as machine code. Nothing is compiled or linked until a kernel is called."""
     KERNELS.append(function)
 
+    module = function.__module__.rpartition(".")[2]
+    groups = ((module,),) if module in COMPILED_ON_DEMAND else COMPILE_GROUPS
+
     @functools.cache
     def machine_code() -> Callable[P, R]:
         with _loading:
-            return cast(Callable[P, R], _backend()(function))
+            return cast(Callable[P, R], _backend(groups)(function))
 
     @functools.wraps(function)
     def call(*args: P.args, **kwargs: P.kwargs) -> R:
@@ -50,7 +54,7 @@ def helper(function: Callable[P, R]) -> Callable[P, R]:
 
 
 @functools.cache
-def _backend() -> Backend:
+def _backend(groups: tuple[tuple[str, ...], ...]) -> Backend:
     choice = os.environ.get("TFIDF_KERNELS") or "linked"
     if choice not in ("linked", "numba"):
         raise SettingError(f"TFIDF_KERNELS cannot be {choice!r}. Set it to 'numba' or 'linked', or unset it.")
@@ -59,7 +63,7 @@ def _backend() -> Backend:
             from tfidf_cli.runtime.native.cache import load_or_compile
             from tfidf_cli.runtime.native.linker import LinkedKernels
 
-            return LinkedKernels(load_or_compile()).bind
+            return LinkedKernels(load_or_compile(groups)).bind
         except Exception as error:  # whatever went wrong, plain numba may still work
             warn(
                 f"The quick-starting kernels cannot be used ({error}), so plain numba runs them. That is slower, "

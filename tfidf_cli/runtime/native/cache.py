@@ -17,17 +17,18 @@ from tfidf_cli.notes import progress
 from tfidf_cli.runtime.kernels import COMPILE_GROUPS
 
 RUNTIME_FOLDER = Path(__file__).parent.parent
-MEMBERS = [f"{number}.o" for number in range(len(COMPILE_GROUPS))]
+
+Groups = Sequence[Sequence[str]]  # of modules in `runtime.kernels`
 
 
-def load_or_compile() -> list[bytes]:
+def load_or_compile(groups: Groups = COMPILE_GROUPS) -> list[bytes]:
     """One object file for each group of kernels. With nowhere to cache them, every run compiles."""
-    name = cache_name()
+    name = cache_name(groups)
     paths = [folder / name for folder in _cache_folders()]
     for path in paths:
         with contextlib.suppress(Exception):  # a missing or damaged cache is rebuilt, however reading it fails
-            return _read(path)
-    object_files = _compile()
+            return _read(path, len(groups))
+    object_files = _compile(groups)
     for path in paths:
         with contextlib.suppress(OSError):
             _write(path, object_files)
@@ -35,11 +36,11 @@ def load_or_compile() -> list[bytes]:
     return object_files
 
 
-def cache_name() -> str:
+def cache_name(groups: Groups = COMPILE_GROUPS) -> str:
     """A file name that changes with the kernels' source, the compilers and the processor."""
     compilers = f"{_numba_version()} {llvmlite.__version__}"
     processor = f"{llvm.get_process_triple()} {llvm.get_host_cpu_name()} {llvm.get_host_cpu_features().flatten()}"
-    digest = hashlib.sha256(f"{compilers} {processor}".encode())
+    digest = hashlib.sha256(f"{compilers} {processor} {groups}".encode())
     for folder in ("kernels", "native"):
         for source in sorted((RUNTIME_FOLDER / folder).glob("*.py")):
             digest.update(source.read_bytes())
@@ -67,9 +68,9 @@ def _checksum(path: Path, object_files: Sequence[bytes]) -> bytes:
     return hashlib.sha256(b"".join([path.name.encode(), *object_files])).hexdigest().encode()
 
 
-def _read(path: Path) -> list[bytes]:
+def _read(path: Path, count: int) -> list[bytes]:
     with zipfile.ZipFile(path) as archive:
-        object_files = [archive.read(member) for member in MEMBERS]
+        object_files = [archive.read(f"{number}.o") for number in range(count)]
         if archive.read("checksum") != _checksum(path, object_files):
             raise ValueError(f"{path} is damaged")
     return object_files
@@ -77,17 +78,17 @@ def _read(path: Path) -> list[bytes]:
 
 def _write(path: Path, object_files: Sequence[bytes]) -> None:
     with atomic_write(path) as stream, zipfile.ZipFile(stream, "w") as archive:
-        for member, code in zip(MEMBERS, object_files, strict=True):
-            archive.writestr(member, code)
+        for number, code in enumerate(object_files):
+            archive.writestr(f"{number}.o", code)
         archive.writestr("checksum", _checksum(path, object_files))
 
 
-def _compile() -> list[bytes]:
+def _compile(groups: Groups) -> list[bytes]:
     from concurrent.futures import ThreadPoolExecutor
 
     progress("Compiling kernels, once")
-    with ThreadPoolExecutor(len(COMPILE_GROUPS)) as pool:
-        return list(pool.map(_compile_in_child, COMPILE_GROUPS))
+    with ThreadPoolExecutor(len(groups)) as pool:
+        return list(pool.map(_compile_in_child, groups))
 
 
 def _compile_in_child(modules: Sequence[str]) -> bytes:

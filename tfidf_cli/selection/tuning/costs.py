@@ -24,11 +24,12 @@ WORD_COUNTING_NS, CHARACTER_COUNTING_NS, WEIGHING_NS = 150, 60, 10
 # Nanoseconds in one pass of the solver
 NS_PER_ENTRY_IF_BINARY = 2.4
 NS_PER_ENTRY, NS_PER_ENTRY_AND_COLUMN = 4.5, 0.3
+SPARSE_NS_PER_ENTRY = 120
 NS_PER_ROW, NS_PER_ROW_AND_COLUMN = 100, 4
 
 # What fitting one fold costs, in passes
 SETUP_PASSES, PASSES_PER_C = 3, 2.5
-NAIVE_BAYES_PASSES = 2
+NAIVE_BAYES_PASSES, SPARSE_PASSES_PER_C = 2, 5
 PRUNING_PASSES_PER_C = 18
 # What a whole search spends on each fold: about ten fits on words and characters
 SEARCH_PASSES, PRUNING_SEARCH_PASSES = 60, 180
@@ -38,10 +39,11 @@ def search_budget(corpus: CorpusSummary) -> float:
     return BUDGET_SECONDS + BUDGET_SECONDS_PER_MEGABYTE * corpus.text_bytes / 1e6
 
 
-def affordable_folds(corpus: CorpusSummary, prunes: bool) -> int:
+def affordable_folds(corpus: CorpusSummary, prunes: bool, is_sparse: bool) -> int:
     """How many of the folds each trial scores: at least two, and an even number to suit two cores."""
     passes = PRUNING_SEARCH_PASSES if prunes else SEARCH_PASSES
-    folds = int(search_budget(corpus) / (passes * _pass_seconds(corpus, TYPICAL_ENTRIES_PER_BYTE * corpus.text_bytes)))
+    pass_seconds = _pass_seconds(corpus, TYPICAL_ENTRIES_PER_BYTE * corpus.text_bytes, is_sparse)
+    folds = int(search_budget(corpus) / (passes * pass_seconds))
     return min(corpus.fold_count, max(folds - folds % 2, 2))
 
 
@@ -65,14 +67,20 @@ def fitting_seconds(
     passes: float
     if settings.max_size:
         passes = PRUNING_PASSES_PER_C * C_count
+    elif settings.scorer == "sparse":
+        passes = SPARSE_PASSES_PER_C * C_count
     elif settings.classifier == "nb":
         passes = NAIVE_BAYES_PASSES
     else:
         passes = SETUP_PASSES + PASSES_PER_C * C_count
-    return entries * WEIGHING_NS * NANOSECOND + folds * passes * _pass_seconds(corpus, entries)
+    return entries * WEIGHING_NS * NANOSECOND + folds * passes * _pass_seconds(
+        corpus, entries, settings.scorer == "sparse"
+    )
 
 
-def _pass_seconds(corpus: CorpusSummary, entries: float) -> float:
+def _pass_seconds(corpus: CorpusSummary, entries: float, is_sparse: bool) -> float:
+    if is_sparse:
+        return entries * SPARSE_NS_PER_ENTRY * NANOSECOND
     columns = corpus.labels.score_columns
     per_entry = NS_PER_ENTRY + NS_PER_ENTRY_AND_COLUMN * padded_width(columns)
     if columns == 1:

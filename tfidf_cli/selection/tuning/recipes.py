@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
+from tfidf_cli.selection.choosing_c import SPARSE_C
 from tfidf_cli.settings.blocks import BlockSettings, NgramSettings
 from tfidf_cli.settings.config import Config, Values
 from tfidf_cli.settings.declaration import non_default
@@ -81,8 +82,11 @@ class Recipe:
         return self.with_ngrams(min_df=1 if uses_2 else 2)
 
 
-def first_recipe(user: Config, rows: int) -> Recipe:
+def first_recipe(user: Config, rows: int, is_sparse: bool) -> Recipe:
     """Words alone, which is quick, so that even a short time budget gives a good model."""
+    if is_sparse:  # a term that is seen once costs one weight, and is much of what a small class has
+        words = tuple(_starting_block(block, rows=0) for block in user.blocks)
+        return Recipe(user, words, {"classifier": "logistic", "scorer": "sparse"}, (SPARSE_C / len(words),))
     blocks = tuple(_starting_block(block, rows) for block in user.blocks)
     classifier = {"classifier": "svm", **_term_weights(user)}
     return Recipe(user, blocks, classifier, _usual_C(user.given.get("classifier", "svm")))
@@ -128,6 +132,23 @@ def changes(user: Config, metric: str, multi_label: bool) -> Iterator[Callable[[
         yield lambda best: best.with_classifier("nb", nb_variant="multinomial", alpha=0.05)
 
 
+def sparse_changes() -> Iterator[Callable[[Recipe], Recipe]]:
+    """Like `changes`, for the sparse scorer."""
+    yield _with_characters_for_sparse
+    yield lambda best: best.with_ngrams(CHARACTERS, ngram_range=(3, 5))
+    yield lambda best: best.with_C_times(1.6)
+    yield lambda best: best.with_ngrams(WORDS, ngram_range=(1, 1))
+    yield from [lambda best: best.with_C_times(0.6)] * 2  # noisy labels may want both steps
+    yield lambda best: best.with_ngrams(CHARACTERS, ngram_range=(3, 6))
+    yield lambda best: best.with_ngrams(tf="binary")
+
+
+def _with_characters_for_sparse(best: Recipe) -> Recipe:
+    """A second block doubles a row's squared length, which acts like doubling C."""
+    joined = best.with_character_block()
+    return best if joined is best else joined.with_ngrams(CHARACTERS, min_df=2).with_C_times(0.5)
+
+
 def describe_features(config: Config) -> str:
     blocks = " + ".join(map(_describe_block, config.blocks))
     ngrams = next((block for block in config.blocks if isinstance(block, NgramSettings)), None)
@@ -145,6 +166,6 @@ def _describe_block(block: BlockSettings) -> str:
 def describe_classifier(config: Config) -> str:
     settings = config.classifier
     strength = f"alpha {settings.alpha:g}" if settings.classifier == "nb" else f"C {settings.fixed_C:g}"
-    shown = ("nb_variant", "term_weights", "class_weight")
+    shown = ("scorer", "nb_variant", "term_weights", "class_weight")
     others = [f"{name} {value}" for name, value in non_default(settings).items() if name in shown]
     return ", ".join([settings.classifier, strength, *others])

@@ -28,8 +28,9 @@ from tfidf_cli.settings.schema import ClassifierSettings
 RANKING_METRICS = ("roc_auc", "average_precision")
 PROBABILITY_METRICS = ("log_loss", "calibration_error", "coverage_auc", *RANKING_METRICS)
 ANSWER_METRICS = ("accuracy", "macro_f1", "micro_f1", "precision_at_1", "coverage", "answered_accuracy")
+TOP_RANK_METRICS = ("top_3_accuracy", "top_5_accuracy", "precision_at_3", "precision_at_5", "ndcg_at_3", "ndcg_at_5")
 CLASS_METRICS = ("precision", "recall", "f1")  # named with a label, as in recall:spam
-METRICS = (*ANSWER_METRICS, *CLASS_METRICS, *PROBABILITY_METRICS)
+METRICS = (*ANSWER_METRICS, *TOP_RANK_METRICS, *CLASS_METRICS, *PROBABILITY_METRICS)
 
 
 @frozen
@@ -67,14 +68,15 @@ class Search:
 
     def run(self, user: Config) -> None:
         corpus = self._runner.summary
-        first = recipes.first_recipe(user, corpus.training_rows)
+        first = recipes.first_recipe(user, corpus.training_rows, self._runner.is_sparse)
         try:
             self._try(first)
         except DataError:  # no word is frequent enough
             self._try(first.with_ngrams(min_df=1))
             if not self.trials:  # the user's own settings leave no terms
                 raise
-        for change in recipes.changes(user, self._metric, corpus.labels.multi_label):
+        dense_changes = recipes.changes(user, self._metric, corpus.labels.multi_label)
+        for change in recipes.sparse_changes() if self._runner.is_sparse else dense_changes:
             with contextlib.suppress(DataError):  # settings that leave no terms
                 self._try(change(self.trials[0].recipe))
 

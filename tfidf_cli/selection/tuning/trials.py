@@ -8,6 +8,7 @@ from functools import partial
 from tfidf_cli.models.decisions.held_out_scores import HeldOutScores
 from tfidf_cli.models.pruning import fit_pruned
 from tfidf_cli.models.scorers import fit_path
+from tfidf_cli.models.scorers.choosing import check_weights_fit, with_scorer
 from tfidf_cli.models.training_set import TrainingSet
 from tfidf_cli.runtime.handles import Gathered, Handle, InMemory, Pair
 from tfidf_cli.runtime.workers import Workers
@@ -25,9 +26,11 @@ from tfidf_cli.settings.schema import ClassifierSettings
 class TrialRunner:
     """Runs trials on a corpus. It takes them as paths: lists of configs that differ only in a rising C."""
 
-    def __init__(self, workers: Workers, corpus: Handle[Corpus], summary: CorpusSummary, prunes: bool) -> None:
-        self.summary = summary
-        self.folds = costs.affordable_folds(summary, prunes)
+    def __init__(
+        self, workers: Workers, corpus: Handle[Corpus], summary: CorpusSummary, settings: ClassifierSettings
+    ) -> None:
+        self.summary, self.is_sparse = summary, with_scorer(settings, summary.labels).scorer == "sparse"
+        self.folds = costs.affordable_folds(summary, bool(settings.max_size), self.is_sparse)
         self.estimated_seconds = 0.0  # of all the trials so far
         self._workers, self._corpus = workers, corpus
         self._shared_blocks: dict[str, Handle[SharedBlock]] = {}
@@ -53,6 +56,7 @@ class TrialRunner:
             summary=self.summary,
             path=[config.classifier for config in path],
             threads=self._workers.threads_per_task,
+            memory_limit=self._workers.memory_limit,
         )
         by_fold = self._workers.map(score_fold, [Pair(features, InMemory(fold)) for fold in range(self.folds)])
         return [HeldOutScores.concatenate(of_config) for of_config in zip(*by_fold, strict=True)]
@@ -74,10 +78,15 @@ class TrialRunner:
 
 
 def _score_fold(
-    item: tuple[TrialFeatures, int], summary: CorpusSummary, path: Sequence[ClassifierSettings], threads: int
+    item: tuple[TrialFeatures, int],
+    summary: CorpusSummary,
+    path: Sequence[ClassifierSettings],
+    threads: int,
+    memory_limit: int | None,
 ) -> list[HeldOutScores]:
     features, number = item
     vectorizer, terms = features.vectorizer, FittedTerms.of(features.vectorizer)
+    check_weights_fit(path[0], summary.labels, vectorizer.width, memory_limit)
     training = TrainingSet.in_memory(Workers(threads), features.shard, summary.labels, vectorizer.width)
     if features.validation is None:
         frequencies = terms.document_frequencies  # the vectorizer was fitted on just these rows
