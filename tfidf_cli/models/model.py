@@ -29,7 +29,7 @@ from tfidf_cli.settings.schema import ClassifierSettings
 
 Answers = list[Any]  # labels of the type that training was given or, from a multi-label model, lists of them
 
-MAX_SCORES, FEW_CLASSES = 1_000_000, 30  # the first is rows times classes
+MAX_SCORES, FEW_CLASSES = 400_000, 30  # the first is rows times classes
 
 
 @frozen

@@ -17,8 +17,12 @@ from tfidf_cli.runtime.arrays.matrix import SparseMatrix
 from tfidf_cli.runtime.arrays.ragged import hash_integers, split_positions
 from tfidf_cli.runtime.handles import Handle, consume
 from tfidf_cli.runtime.workers import Workers
+from tfidf_cli.settings.schema import MANY_CLASSES
 
 ENTRIES_PER_SHARD = 10_000_000  # fixed, so that a model depends on neither --jobs nor --memory-limit
+ROWS_PER_SHARD_IF_MANY_CLASSES = (
+    150_000  # such rows are often so short that what is kept for each outweighs its entries
+)
 
 
 @frozen
@@ -45,7 +49,8 @@ def shuffle_into_shards(
     """A hash of each row picks its shard, which mixes the labels and keeps duplicates together. Empties `batches`."""
     rows, entries = sum(summary.rows for summary in summaries), sum(summary.entries for summary in summaries)
     require_same_flags([summary.origin_flags for summary in summaries])
-    count = shard_count(entries, workers.replicas)
+    by_rows = rows * ENTRIES_PER_SHARD // ROWS_PER_SHARD_IF_MANY_CLASSES if len(labels) >= MANY_CLASSES else 0
+    count = shard_count(max(entries, by_rows), workers.replicas)
     split = partial(_split, classes=labels.classes, count=count, seed=seed)
     pieces = workers.shuffle(split, consume(batches), count, "Shuffling rows")
     shards = workers.store(Shard.concatenate, consume(pieces))

@@ -21,7 +21,12 @@ def scores(metrics: SingleLabelMetrics | MultiLabelMetrics) -> Iterator[Element]
     if len(metrics.classes) > MAX_CLASSES_IN_FULL:
         yield weakest_classes(metrics, SHOWN_WEAKEST)
         if isinstance(metrics, SingleLabelMetrics) and len(metrics.classes) > MAX_CLASSES_WITH_ZEROS:
-            yield Table(["true", "mistaken for", "rows"], metrics.commonest_confusions()[:SHOWN_WEAKEST])
+            confusions = metrics.commonest_confusions()[:SHOWN_WEAKEST]
+            yield (
+                Table(["true", "mistaken for", "rows"], confusions)
+                if confusions
+                else "No class was mistaken for another."
+            )
         yield f"--json has all {len(metrics.classes):,} classes."
         return
     yield weakest_classes(metrics, len(metrics.classes))

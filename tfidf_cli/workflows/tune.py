@@ -28,12 +28,14 @@ from tfidf_cli.selection.tuning.recipes import describe_classifier, describe_fea
 from tfidf_cli.selection.tuning.search import Search, Trial, choose_metric, trial_metrics
 from tfidf_cli.selection.tuning.trials import TrialRunner
 from tfidf_cli.settings.config import Config, Values
+from tfidf_cli.settings.schema import MANY_CLASSES
 from tfidf_cli.workflows.evaluate import Evaluation, evaluate
 from tfidf_cli.workflows.inputs import Data, StoredBatches, open_texts, request_for
 from tfidf_cli.workflows.train import train
 from tfidf_cli.workflows.training_data import for_validation
 
 MAX_SEARCH_BYTES = 50_000_000  # of text; a larger corpus is searched on a sample
+SPARSE_TRIAL_BYTES_PER_SECOND = 1_500_000
 
 
 @frozen
@@ -76,11 +78,11 @@ def tune(
 ) -> Tuned:
     """`validation_data` replaces the config's."""
     started = time.monotonic()
-    texts, text_bytes = _read_once(workers, data, request_for(config, "required"))
+    texts, sizes = _read_once(workers, data, request_for(config, "required"))
     validation = None
     if validation_data := validation_data or config.data.validation:
         validation, _ = _read_once(workers, validation_data, request_for(for_validation(config), "required"))
-    corpus, summary = _search_corpus(workers, texts, text_bytes, validation, config)
+    corpus, summary = _search_corpus(workers, texts, _searched_share(sizes, time_budget), validation, config)
     metric = choose_metric(metric, summary.labels, config.classifier)
     runner = TrialRunner(workers, corpus, summary, config.classifier)
     search = Search(runner, metric, deadline=math.inf if time_budget is None else started + time_budget)
@@ -126,9 +128,8 @@ def tune(
 
 
 def _search_corpus(
-    workers: Workers, texts: StoredBatches, text_bytes: int, validation: StoredBatches | None, config: Config
+    workers: Workers, texts: StoredBatches, share: float, validation: StoredBatches | None, config: Config
 ) -> tuple[Handle[Corpus], CorpusSummary]:
-    share = min(MAX_SEARCH_BYTES / max(text_bytes, 1), 1)
     gather = partial(
         gather_corpus,
         settings=config.data,
@@ -148,22 +149,33 @@ def _search_corpus(
 class _BatchSize:
     rows: int
     text_bytes: int
+    labels: list[str]
     notes: BatchNotes
 
 
-def _read_once(workers: Workers, data: Data, request: ReadRequest) -> tuple[StoredBatches, int]:
-    """Leave the labelled rows with the workers, for both the search and the final fit. Also gives their bytes."""
+def _searched_share(sizes: list[_BatchSize], time_budget: float | None) -> float:
+    """With many classes, even the first trial is slow enough to overrun a budget, unless it has fewer rows."""
+    limit: float = MAX_SEARCH_BYTES
+    if time_budget is not None and len({label for size in sizes for label in size.labels}) >= MANY_CLASSES:
+        limit = min(limit, max(time_budget, 1) * SPARSE_TRIAL_BYTES_PER_SECOND)
+    return min(limit / max(sum(size.text_bytes for size in sizes), 1), 1)
+
+
+def _read_once(workers: Workers, data: Data, request: ReadRequest) -> tuple[StoredBatches, list[_BatchSize]]:
+    """Leave the labelled rows with the workers, for both the search and the final fit."""
     batches = open_texts(workers, data, request)
     stored, sizes = workers.store_with_summaries(_read_batch, batches, "Reading")
     show_notes(size.notes for size in sizes)
     if not sum(size.rows for size in sizes):
         raise no_rows_error(labelled=True)
-    return StoredBatches(stored), sum(size.text_bytes for size in sizes)
+    return StoredBatches(stored), sizes
 
 
 def _read_batch(lazy: LazyBatch[Texts]) -> tuple[LazyBatch[Texts], _BatchSize]:
     batch = lazy().labelled_rows()
-    size = _BatchSize(len(batch), int(for_search(batch).content.row_bytes().sum()), batch.notes)
+    size = _BatchSize(
+        len(batch), int(for_search(batch).content.row_bytes().sum()), batch.true_labels.names, batch.notes
+    )
     return as_lazy(replace(batch, notes=BatchNotes())), size
 
 

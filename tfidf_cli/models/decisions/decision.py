@@ -12,7 +12,7 @@ from tfidf_cli.frozen import frozen
 from tfidf_cli.json_form import JsonObject
 from tfidf_cli.models.label_space import LabelSpace
 from tfidf_cli.models.scorers.protocol import Scores
-from tfidf_cli.runtime.array_types import Array, Floats, Mask
+from tfidf_cli.runtime.array_types import Array, Floats, Floats2D, Mask
 from tfidf_cli.runtime.arrays.lists import IntLists
 from tfidf_cli.runtime.arrays.ragged import offsets_of
 from tfidf_cli.scoring.class_table import ClassTable
@@ -24,7 +24,7 @@ MAX_EXPONENT = 80  # exp of more overflows a float32
 
 @frozen
 class SingleLabelDecision:
-    """The probabilities are softmax(scale * scores), and the answer is the most probable class."""
+    """The probabilities are softmax(scale * scores ** power), and the answer is the most probable class."""
 
     kind: ClassVar[str] = "single_label"
 
@@ -34,9 +34,12 @@ class SingleLabelDecision:
     min_confidence: float | None = None  # abstain below this
     abstain_label: str = DEFAULT_ABSTAIN_LABEL
     threshold_never_abstains: bool = False  # abstaining on `threshold_class` would lose its promised recall
+    power: float = 1.0  # see `raised_to`
 
     def probabilities(self, scores: ClassTable) -> ClassTable:
-        return scores.with_values(softmax(scores.values * np.float32(self.scale), scores.classes_per_column))
+        return scores.with_values(
+            softmax(raised_to(scores.values, self.power) * np.float32(self.scale), scores.classes_per_column)
+        )
 
     def predict(self, raw_scores: Scores, no_known_terms: Mask, labels: LabelSpace) -> Predictions:
         scores = labels.class_scores(raw_scores)
@@ -57,6 +60,7 @@ class SingleLabelDecision:
 
     def check(self, labels: LabelSpace) -> None:
         require(_are_numbers([self.scale, self.threshold, self.min_confidence or 0]), "the decision")
+        require(_are_numbers([self.power]) and 0 < self.power <= 1, "the power of the scores")
         require(self.threshold_class is None or _are_classes([self.threshold_class], labels), "the threshold's class")
         require(isinstance(self.abstain_label, str), "the abstain label")
 
@@ -119,6 +123,11 @@ def load_decision(header: JsonObject) -> Decision:
     if unknown := sorted(set(values) - {own.name for own in fields(decision_class)}):
         raise FromNewerRelease(f"its decision has {unknown[0]!r}")
     return decision_class(**values)
+
+
+def raised_to(scores: Floats2D, power: float) -> Floats2D:
+    """Keeps their signs and order. Among thousands of classes, a little evidence says much, and more adds little."""
+    return scores if power == 1 else np.sign(scores) * np.abs(scores) ** np.float32(power)
 
 
 def softmax(scores: Array, classes_per_column: Floats) -> Array:

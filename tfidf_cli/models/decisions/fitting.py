@@ -10,7 +10,7 @@ import numpy as np
 from tfidf_cli.models.class_weights import class_weights
 from tfidf_cli.models.decisions.calibration import fit_scale, fit_sigmoid
 from tfidf_cli.models.decisions.cutoffs import with_cutoffs
-from tfidf_cli.models.decisions.decision import Decision, MultiLabelDecision, SingleLabelDecision
+from tfidf_cli.models.decisions.decision import Decision, MultiLabelDecision, SingleLabelDecision, raised_to
 from tfidf_cli.models.decisions.held_out_scores import HeldOutScores
 from tfidf_cli.models.decisions.thresholds import DEFAULT_THRESHOLD, fit_thresholds
 from tfidf_cli.models.label_space import LabelSpace
@@ -18,6 +18,8 @@ from tfidf_cli.runtime.array_types import Doubles, Ints
 from tfidf_cli.scoring.class_table import ClassTable
 from tfidf_cli.scoring.predictions import SMALLEST_PROBABILITY
 from tfidf_cli.settings.schema import ClassifierSettings
+
+SHORTLIST_POWERS = (0.35, 0.5, 0.65, 0.8, 1.0)
 
 
 def calibrates(settings: ClassifierSettings, labels: LabelSpace) -> bool:
@@ -41,12 +43,22 @@ def fit_decision(
 
 def _fit_single_label(held_out: HeldOutScores | None, labels: LabelSpace, settings: ClassifierSettings) -> Decision:
     decision = SingleLabelDecision()
-    if settings.abstain_label is not None:
-        decision = replace(decision, abstain_label=settings.abstain_label)
-    if held_out is None or not calibrates(settings, labels):
-        return decision
-    scores, true_classes, row_weights = _calibration_rows(held_out, labels, settings)
-    return replace(decision, scale=fit_scale(scores, true_classes, row_weights)) if len(scores) else decision
+    if held_out is not None and calibrates(settings, labels):
+        decision, _ = _calibrated(*_calibration_rows(held_out, labels, settings))
+    return decision if settings.abstain_label is None else replace(decision, abstain_label=settings.abstain_label)
+
+
+def _calibrated(scores: ClassTable, true_classes: Ints, row_weights: Doubles) -> tuple[SingleLabelDecision, float]:
+    """The decision with the least log loss on these rows, and that loss."""
+    if not len(scores):
+        return SingleLabelDecision(), math.inf
+    fits = []
+    for power in (1.0,) if scores.shortlists is None else SHORTLIST_POWERS:
+        scale = fit_scale(scores.with_values(raised_to(scores.values, power)), true_classes, row_weights)
+        decision = SingleLabelDecision(scale, power=power)
+        of_truth = np.maximum(decision.probabilities(scores).at(true_classes), SMALLEST_PROBABILITY)
+        fits.append((decision, float(np.average(-np.log(of_truth), weights=row_weights))))
+    return min(fits, key=lambda fit: fit[1])
 
 
 def _calibration_rows(
@@ -64,12 +76,7 @@ def calibrated_log_loss(held_out: HeldOutScores, labels: LabelSpace, settings: C
     """The log loss that is left after calibration. It measures scores whatever their scale."""
     if labels.multi_label:
         return fit_sigmoid(MultiLabelDecision([]), held_out.scores, held_out.known_labels)[1]
-    scores, true_classes, row_weights = _calibration_rows(held_out, labels, settings)
-    if not len(scores):
-        return math.inf
-    probabilities = SingleLabelDecision(fit_scale(scores, true_classes, row_weights)).probabilities(scores)
-    of_truth = np.maximum(probabilities.at(true_classes), SMALLEST_PROBABILITY)
-    return float(np.average(-np.log(of_truth), weights=row_weights))
+    return _calibrated(*_calibration_rows(held_out, labels, settings))[1]
 
 
 def _fit_multi_label(held_out: HeldOutScores | None, labels: LabelSpace, settings: ClassifierSettings) -> Decision:

@@ -13,6 +13,7 @@ from tfidf_cli.settings.declaration import non_default
 USUAL_C = {"svm": (0.15, 0.5, 1.5), "logistic": (8.0, 30.0)}
 TERM_WEIGHT_SMOOTHING = 0.25
 FEW_ROWS = 1000  # below this, terms seen once are worth keeping from the start
+FEW_ROWS_IF_SPARSE = 200_000  # there such a term costs one weight, and is much of what a small class has
 CHARACTER_NGRAMS = (2, 5)
 # A user who sets one of these has decided which blocks there are.
 FIXES_BLOCKS = {"analyzer", "blocks", "ngram_range", "token_pattern", "stop_words", "stem"}
@@ -84,18 +85,18 @@ class Recipe:
 
 def first_recipe(user: Config, rows: int, is_sparse: bool) -> Recipe:
     """Words alone, which is quick, so that even a short time budget gives a good model."""
-    if is_sparse:  # a term that is seen once costs one weight, and is much of what a small class has
-        words = tuple(_starting_block(block, rows=0) for block in user.blocks)
+    if is_sparse:
+        words = tuple(_starting_block(block, min_df=1 if rows < FEW_ROWS_IF_SPARSE else 2) for block in user.blocks)
         return Recipe(user, words, {"classifier": "logistic", "scorer": "sparse"}, (SPARSE_C / len(words),))
-    blocks = tuple(_starting_block(block, rows) for block in user.blocks)
+    blocks = tuple(_starting_block(block, min_df=1 if rows < FEW_ROWS else 2) for block in user.blocks)
     classifier = {"classifier": "svm", **_term_weights(user)}
     return Recipe(user, blocks, classifier, _usual_C(user.given.get("classifier", "svm")))
 
 
-def _starting_block(block: BlockSettings, rows: int) -> Values:
+def _starting_block(block: BlockSettings, min_df: int) -> Values:
     if not isinstance(block, NgramSettings):
         return {}
-    weighting = {"tf": "log", "min_df": 1 if rows < FEW_ROWS else 2}
+    weighting = {"tf": "log", "min_df": min_df}
     if block.analyzer in CHARACTERS:
         return {"ngram_range": CHARACTER_NGRAMS, **weighting}
     return {"ngram_range": (1, 2), **({} if block.token_pattern else {"tokens": "all"}), **weighting}
@@ -136,6 +137,7 @@ def sparse_changes() -> Iterator[Callable[[Recipe], Recipe]]:
     """Like `changes`, for the sparse scorer."""
     yield _with_characters_for_sparse
     yield lambda best: best.with_ngrams(CHARACTERS, ngram_range=(3, 5))
+    yield lambda best: best.with_ngrams(WORDS, idf="none")
     yield lambda best: best.with_C_times(1.6)
     yield lambda best: best.with_ngrams(WORDS, ngram_range=(1, 1))
     yield from [lambda best: best.with_C_times(0.6)] * 2  # noisy labels may want both steps
@@ -159,8 +161,9 @@ def _describe_block(block: BlockSettings) -> str:
     if not isinstance(block, NgramSettings):
         return block.kind
     symbols = " with symbols" if block.analyzer == "word" and block.tokens == "all" else ""
+    idf = " without idf" if block.idf == "none" else ""
     case = "" if block.lowercase else " cased"
-    return f"{block.analyzer} {block.ngram_range[0]}-{block.ngram_range[1]}{symbols}{case}"
+    return f"{block.analyzer} {block.ngram_range[0]}-{block.ngram_range[1]}{symbols}{case}{idf}"
 
 
 def describe_classifier(config: Config) -> str:
