@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import scipy.sparse
-from helpers import TEST, TRAIN, catalogue, news, write_csv
+from helpers import TEST, TRAIN, catalogue, news, read_csv, write_csv
 from scipy.special import softmax
 from sklearn.preprocessing import normalize
 
@@ -126,7 +126,11 @@ def test_answers_probabilities_and_explanations_agree(tfidf, many):
     model.save("m.npz")
     probabilities = model.predict_proba([text, ""])
     np.testing.assert_allclose(probabilities.sum(axis=1), 1, atol=1e-5)
-    assert model.predict([""]) == [max(model.classes, key=many[1][:6000].count)]
+    assert (
+        model.predict([""])
+        == [model.classes[probabilities[1].argmax()]]
+        == [max(model.classes, key=many[1][:6000].count)]
+    )
     (record,) = tfidf("predict", "-m", "m.npz", "--text", text, "--top-k", 3, "--json").records
     assert [own["probability"] for own in record["top"]] == pytest.approx(np.sort(probabilities[0])[:-4:-1])
     explanation = tfidf("explain", "-m", "m.npz", "--text", text, "--json").json
@@ -161,7 +165,8 @@ def test_tune_run_and_audit_use_it(tfidf, many):
     tfidf("train", "--config", "c.yaml", "-o", "again.npz")
     assert Path("m.npz").read_bytes() == Path("again.npz").read_bytes()
     assert tfidf("run", "c.yaml", "--cv", 2, "--json").json[0]["accuracy"] > 0.4
-    assert "weights are sparse" in tfidf("audit", "train.csv").err
+    assert "weights are sparse" in tfidf("audit", "train.csv", "-o", "review.csv").err
+    assert min(many[1][:6000].count(row["label"]) for row in read_csv("review.csv")) > 1
 
 
 @pytest.mark.parametrize("relabel", [str, lambda label: label == "Sports"])
@@ -181,3 +186,11 @@ def test_what_cannot_work_is_refused(tfidf, many, monkeypatch):
     assert "Pass --scorer sparse" in tfidf(*train, *dense, status=2).err
     monkeypatch.setattr("tfidf_cli.data.labels.checks.MAX_CLASSES", 500)
     assert "the limit is 500 classes" in tfidf(*train, status=2).err
+
+
+def test_a_recall_that_the_shortlists_cannot_give_is_refused(tfidf):
+    texts, labels = catalogue(6000, classes=300)
+    joined = [f"{label}|{'unrelated' if row % 100 == 0 else f'c{row % 2}'}" for row, label in enumerate(labels)]
+    write_csv("data.csv", texts, joined)
+    flags = ["--label-separator", "|", "--scorer", "sparse", "--target-recall", "unrelated=0.9"]
+    assert "missing from a row's shortlist" in tfidf("train", "data.csv", *flags, "-o", "m.npz", status=1).err

@@ -20,7 +20,7 @@ from tfidf_cli.errors import DataError
 from tfidf_cli.frozen import frozen
 from tfidf_cli.runtime.array_types import Floats, Selection
 from tfidf_cli.runtime.arrays.strings import Strings
-from tfidf_cli.runtime.handles import Item, load
+from tfidf_cli.runtime.handles import Item, is_remote, load
 from tfidf_cli.settings.schema import DataSettings
 
 BATCH_BYTES = 2_000_000  # of text; small enough that a batch's hash tables stay in the processor's cache
@@ -117,11 +117,13 @@ def split_into_batches(whole: Batch[Texts]) -> list[LazyBatch[Texts]]:
     return [as_lazy(whole[start:end]) for start, end in pairwise(bounds)]
 
 
-def with_at_most(rows: int | None, batches: Iterable[Item[LazyBatch[T]]]) -> Iterable[Item[LazyBatch[T]]]:
-    """The batches, cut into smaller ones if there is a limit. They are then parsed here, and not by the workers."""
+def cut_into_smaller_batches(rows: int | None, batches: Iterable[Item[LazyBatch[T]]]) -> Iterable[Item[LazyBatch[T]]]:
+    """With a limit, batches are parsed here in order to cut them. Those on a cluster stay there, whole."""
     if rows is None:
         return batches
-    return (as_lazy(part) for lazy in batches for part in _parts(load(lazy)(), rows))
+    return (
+        part for item in batches for part in ([item] if is_remote(item) else map(as_lazy, _parts(load(item)(), rows)))
+    )
 
 
 def _parts(batch: Batch[T], rows: int) -> Iterator[Batch[T]]:

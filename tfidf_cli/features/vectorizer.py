@@ -13,7 +13,7 @@ import numpy as np
 from tfidf_cli.artifacts.format import KINDS
 from tfidf_cli.artifacts.reader import Artifact, known_kind, open_artifact, require, require_count
 from tfidf_cli.artifacts.writer import Contents, GrowingArray, save_artifact
-from tfidf_cli.data.batch import Batch, split_into_batches, with_at_most
+from tfidf_cli.data.batch import Batch, cut_into_smaller_batches, split_into_batches
 from tfidf_cli.data.texts import JOINED_TEXT, Texts, TextsLike
 from tfidf_cli.features.blocks import BLOCKS
 from tfidf_cli.features.blocks.protocol import AnyBlock, HasTerms, Prunable
@@ -113,7 +113,7 @@ class Vectorizer:
         self, function: Callable[[SparseMatrix], R], texts: TextsLike, max_rows: int | None = None
     ) -> Iterator[R]:
         """Transform texts from Python a batch at a time, on all cores, and apply the function to each batch."""
-        batches = with_at_most(max_rows, split_into_batches(Batch(self.read_texts(texts))))
+        batches = cut_into_smaller_batches(max_rows, split_into_batches(Batch(self.read_texts(texts))))
         return Workers().map(lambda lazy: function(self.transform_texts(lazy().content)), batches)
 
     def read_texts(self, texts: TextsLike) -> Texts:

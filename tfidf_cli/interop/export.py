@@ -70,7 +70,7 @@ def _obstacles(model: Model) -> Iterator[str]:
         if decision.min_confidence is not None:
             yield "a stored cut-off for abstaining (train without --target-accuracy)"
     if not isinstance(model.scorer, LinearScorer):
-        yield f"a {model.scorer.kind} scorer"
+        yield f"a {model.scorer.kind} scorer (train with --scorer dense)"
     for block in model.vectorizer.blocks:
         yield from _ngram_obstacles(block) if isinstance(block, NgramBlock) else [f"a block of {block.settings.kind}"]
 

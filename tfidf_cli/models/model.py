@@ -80,7 +80,7 @@ class Model:
     @property
     def rows_at_a_time(self) -> int | None:
         """A limit, where the scores of a whole batch would take far more memory than its text."""
-        is_wide = self.settings.scorer != "sparse" and len(self.labels) > FEW_CLASSES
+        is_wide = not self.settings.is_sparse and len(self.labels) > FEW_CLASSES
         return max(MAX_SCORES // len(self.labels), 1) if is_wide else None
 
     def predict_rows(self, rows: SparseMatrix) -> Predictions:

@@ -9,6 +9,7 @@ from tfidf_cli.runtime.array_types import Ints
 from tfidf_cli.runtime.arrays.matrix import SparseMatrix
 
 SAMPLE_SIZE = 256
+MIN_TERMS = 4  # different texts often have the same few terms, when the vocabulary is small
 
 
 def sample_rows(training: TrainingSet) -> Ints:
@@ -29,8 +30,8 @@ def _distinct(hashes: Ints) -> Ints:
 
 
 def _hashes(rows: SparseMatrix) -> Ints:
-    """Of the rows that have terms. Values are left out, as their last bits vary between processors."""
-    return rows.pattern.set_hashes()[rows.lengths > 0].astype(np.int32)
+    """Of the rows that have enough terms. Values are left out, as their last bits vary between processors."""
+    return rows.pattern.set_hashes()[rows.lengths >= MIN_TERMS].astype(np.int32)
 
 
 def count_training_rows(rows: SparseMatrix, sample: Ints) -> tuple[int, int]:

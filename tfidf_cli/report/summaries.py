@@ -100,7 +100,7 @@ def leaderboard(tuned: Tuned) -> Iterator[Element]:
         f"Best of {plural(len(tuned.leaderboard), 'trial')}, scored on {tuned.scored_on}, and refitted on "
         f"{plural(tuned.rows, 'row')} with {plural(tuned.vocabulary, 'term')}."
     )
-    if tuned.metrics and tuned.model.settings.has_target:
+    if tuned.metrics and tuned.describes_final_fit:
         yield Table(None, headline(tuned.metrics), "On held-out rows")
 
 

@@ -19,7 +19,7 @@ def training(trained: Trained, path: str) -> Iterator[Element]:
         plural(model.vectorizer.width, "term"),
         plural(len(model.labels), "class"),
     )
-    kind = "sparse logistic" if model.settings.scorer == "sparse" else model.settings.classifier
+    kind = "sparse logistic" if model.settings.is_sparse else model.settings.classifier
     chosen = f", with C = {model.settings.C:g}" if trained.chose_C else ""
     yield f"{path}: {kind} on {', '.join(sizes)}{chosen}"
     if (metrics := trained.held_out) is None:

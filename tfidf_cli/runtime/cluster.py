@@ -88,6 +88,8 @@ class Opaque(Generic[T]):
 
 
 class OnCluster(Handle[T]):
+    is_remote = True
+
     def __init__(self, future: distributed.Future, workers: ClusterWorkers) -> None:
         self.future, self._workers = future, workers
 

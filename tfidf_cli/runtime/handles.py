@@ -15,6 +15,8 @@ T_co = TypeVar("T_co", covariant=True)
 class Handle(ABC, Generic[T_co]):
     """Give it to `Workers` as an item, and the function there receives the value."""
 
+    is_remote = False  # so loading it is a download
+
     @abstractmethod
     def load(self) -> T_co:
         """The value, in this process's memory."""
@@ -25,6 +27,10 @@ Item: TypeAlias = Handle[T] | T
 
 def load(item: Item[T]) -> T:
     return item.load() if isinstance(item, Handle) else item
+
+
+def is_remote(item: object) -> bool:
+    return isinstance(item, Handle) and item.is_remote
 
 
 class InMemory(Handle[T]):

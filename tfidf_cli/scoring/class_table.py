@@ -54,6 +54,7 @@ class ClassTable:
 
     @property
     def classes_per_column(self) -> Floats:
+        """1 for each column, but the last of a shortlist stands for all the unlisted classes."""
         counts = np.ones(self.values.shape[1], np.float32)
         counts[-1] += self.class_count - len(counts)
         return counts
@@ -65,18 +66,25 @@ class ClassTable:
         is_there = self.shortlists[rows] == classes[:, None]
         return np.where(is_there.any(axis=1), is_there.argmax(axis=1), self.shortlists.shape[1])
 
+    def cells_of(self, labels: IntLists) -> tuple[Longs, Longs]:
+        """The row and the column of each item of these lists, which have a row each."""
+        rows = labels.row_of_each_item()
+        return rows, self.columns_of(rows, labels.items)
+
     def at(self, classes: Array) -> Floats:
         """The value of one class in each row."""
         rows = np.arange(len(self))
         return self.values[rows, self.columns_of(rows, classes)]
 
     def at_labels(self, labels: IntLists) -> Floats:
-        """The value of each item of these lists, which have a row each."""
-        rows = labels.row_of_each_item()
-        return self.values[rows, self.columns_of(rows, labels.items)]
+        return self.values[self.cells_of(labels)]
 
     def of_class(self, position: int) -> Floats:
         return self.at(np.full(len(self), position))
+
+    def only_listed(self) -> ClassTable:
+        """Probabilities with 0 for the classes that are not listed."""
+        return self if self.shortlists is None else self.with_values(np.pad(self.listed_values, [(0, 0), (0, 1)]))
 
     def best(self, other_than: int | None = None) -> Longs:
         """The class with the highest value in each row."""
@@ -94,8 +102,8 @@ class ClassTable:
 
     def ranks_of(self, labels: IntLists) -> Longs:
         """For each item of these lists, its place in the order of `top`, from 0. Unlisted ones come last."""
-        rows = labels.row_of_each_item()
-        values, columns = self.listed_values[rows], self.columns_of(rows, labels.items)
+        rows, columns = self.cells_of(labels)
+        values = self.listed_values[rows]
         own = self.values[rows, columns][:, None]
         is_ahead = np.where(np.arange(values.shape[1]) < columns[:, None], values >= own, values > own)
         return np.where(columns < values.shape[1], is_ahead.sum(axis=1), self.class_count)
@@ -109,7 +117,10 @@ class ClassTable:
         return dense
 
     def widened(self, new_positions: Longs, class_count: int) -> ClassTable:
-        """Probabilities over more classes, among which the present ones have these positions."""
+        """Probabilities over more classes, in which the present ones have these positions.
+
+        The new classes get 0 or, beside a shortlist, a share of what the unlisted ones had.
+        """
         if self.shortlists is None:
             values = np.zeros((len(self), class_count), np.float32)
             values[:, new_positions] = self.values

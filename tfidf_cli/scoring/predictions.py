@@ -11,11 +11,15 @@ import numpy as np
 
 from tfidf_cli.data.labels import Labels
 from tfidf_cli.frozen import frozen
-from tfidf_cli.runtime.array_types import Floats, Longs, Mask
+from tfidf_cli.runtime.array_types import Array, Floats, Longs, Mask
 from tfidf_cli.runtime.arrays.lists import IntLists
 from tfidf_cli.scoring.class_table import ClassTable
 
 SMALLEST_PROBABILITY = np.float32(1e-15)  # in a log loss
+
+
+def negative_log(probabilities: Array) -> Array:
+    return -np.log(np.maximum(probabilities, SMALLEST_PROBABILITY))
 
 
 @frozen

@@ -11,7 +11,6 @@ from tfidf_cli.runtime.arrays.lists import IntLists
 from tfidf_cli.scoring.class_table import ClassTable
 
 MAX_KEYS = 1_000_000
-MAX_PENDING_KEYS_FACTOR = 3
 MANTISSA_BITS = 23  # of a float32
 
 
@@ -29,15 +28,14 @@ class Ranking:
 
     def add(self, probabilities: ClassTable, labels: IntLists) -> None:
         """Classes that are not on a row's shortlist rank below all that are. `areas` counts the negatives there."""
-        rows = labels.row_of_each_item()
-        columns = probabilities.columns_of(rows, labels.items)
+        rows, columns = probabilities.cells_of(labels)
         probability_bits = probabilities.listed_values.view(np.int32).astype(np.int64)  # these sort as probabilities do
         keys = probabilities.listed_classes.astype(np.int64) << 32 | probability_bits << 1
         is_listed = columns < keys.shape[1]
         keys[rows[is_listed], columns[is_listed]] |= 1
         self._pending += [keys.ravel(), labels.items[~is_listed].astype(np.int64) << 32 | 1]
         self._rows += len(labels)
-        if sum(map(len, self._pending)) > MAX_PENDING_KEYS_FACTOR * MAX_KEYS:
+        if sum(map(len, self._pending)) > MAX_KEYS:
             self._merge_pending()
             while len(self._keys) > MAX_KEYS and self._dropped_bits < MANTISSA_BITS:
                 self._dropped_bits += 2

@@ -21,7 +21,7 @@ from tfidf_cli.scoring.metrics import (
     MultiLabelMetrics,
     SingleLabelMetrics,
 )
-from tfidf_cli.scoring.predictions import SMALLEST_PROBABILITY, Predictions
+from tfidf_cli.scoring.predictions import Predictions, negative_log
 from tfidf_cli.scoring.ranking import Ranking
 from tfidf_cli.scoring.statistics import standard_error, wilson_interval
 from tfidf_cli.scoring.top_ranks import TopRanks
@@ -77,13 +77,13 @@ class Scorecard:
 
     def _add_log_loss(self, probabilities: ClassTable, labels: IntLists) -> None:
         of_labels = probabilities.at_labels(labels)
-        self._loss += _surprise(of_labels).sum(dtype=np.float64)
+        self._loss += negative_log(of_labels).sum(dtype=np.float64)
         self._loss_terms += len(labels) * len(self._classes) if self._multi_label else len(of_labels)
         if self._multi_label:  # every other label counts too, for being absent
             self._loss += (
-                _surprise(1 - probabilities.values).sum(axis=0, dtype=np.float64) @ probabilities.classes_per_column
+                negative_log(1 - probabilities.values).sum(axis=0, dtype=np.float64) @ probabilities.classes_per_column
             )
-            self._loss -= _surprise(1 - of_labels).sum(dtype=np.float64)
+            self._loss -= negative_log(1 - of_labels).sum(dtype=np.float64)
 
     def _add_abstentions(self, predictions: Predictions, is_correct: Mask) -> None:
         if predictions.abstained is not None:
@@ -172,14 +172,10 @@ class Scorecard:
         true_ids, answer_ids = unpack_pairs(np.array(list(self._confusion), np.int64))
         for true, answer, rows in zip(true_ids.tolist(), answer_ids.tolist(), self._confusion.values(), strict=True):
             matrix[names[true]][names[answer]] = rows
-        return {name: row for name, row in matrix.items() if row}
+        return matrix
 
     def _is_unseen(self, name: str) -> bool:
         return self._label_ids[name] >= len(self._classes) and name != self._abstain_label
-
-
-def _surprise(probabilities: Array) -> Array:
-    return -np.log(np.maximum(probabilities, SMALLEST_PROBABILITY))
 
 
 def _area_under(curve: list[CoveragePoint]) -> float:

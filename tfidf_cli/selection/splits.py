@@ -131,4 +131,5 @@ def _always_trains(strata: Longs, labels: IntLists) -> Mask:
 
     Holding out such rows, which are then sure to be wrong, estimates how often (as Good and Turing did for words).
     """
-    return (np.bincount(strata)[strata] == 1) & (labels.items.max(initial=0) + 1 < MANY_CLASSES)
+    classes_in_use = np.count_nonzero(np.bincount(labels.items))
+    return (np.bincount(strata)[strata] == 1) & (classes_in_use < MANY_CLASSES)

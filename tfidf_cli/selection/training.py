@@ -35,7 +35,7 @@ from tfidf_cli.settings.schema import ClassifierSettings
 UNCONVERGED_GAP = 1e-3
 FOLDS = 5
 FEW_ROWS = 20_000
-SPARSE_ROWS, SPARSE_ROWS_FOR_TARGET = 1000, 10_000  # held out for the sparse scorer, if one fold has fewer
+SPARSE_ROWS, MORE_SPARSE_ROWS = 1000, 10_000  # held out for the sparse scorer, if one fold has fewer
 MAX_ROWS_FOR_TWO_FITS = 2_000_000  # at the same time; each keeps some numbers for every row in memory
 
 GetFolds = Callable[[], Sequence[Fold]]  # makes them on its first call, since not every fit needs them
@@ -100,7 +100,7 @@ def _with_C_and_calibration(
         settings = replace(settings, calibrate=True)
     if settings.C is not None or settings.classifier == "nb":
         return replace(settings, C=settings.fixed_C), None
-    if settings.scorer == "sparse":
+    if settings.is_sparse:
         return replace(settings, C=usual_sparse_C(training)), None
     if training.rows > MAX_ROWS_IN_FOLDS and not validation:
         return replace(settings, C=choose_C_on_sample(training, terms, settings)), None
@@ -113,8 +113,8 @@ def _make_folds(
 ) -> list[Fold]:
     if validation:
         return [validation_fold(training, terms, without_training_copies(training, terms, validation))]
-    if settings.scorer == "sparse":
-        wanted_rows = SPARSE_ROWS_FOR_TARGET if settings.has_target else SPARSE_ROWS
+    if settings.is_sparse:
+        wanted_rows = MORE_SPARSE_ROWS if settings.has_target or training.origin_flags else SPARSE_ROWS
         folds = make_folds(training, terms, 2 * FOLDS, settings.seed, max(wanted_rows, training.rows // (2 * FOLDS)))
     else:
         folds = make_folds(training, terms, _fold_count(settings, training.rows), settings.seed)

@@ -10,7 +10,7 @@ from tfidf_cli.settings.declaration import one_of, setting, switch
 INPUT_FORMATS = ("csv", "tsv", "jsonl", "json", "parquet", "arrow", "xlsx", "fasttext", "label-first", "lines")
 OUTPUT_FORMATS = ("csv", "tsv", "jsonl", "xlsx", "parquet")
 CLASSIFIERS = ("logistic", "svm", "nb")
-MANY_CLASSES, MAX_CLASSES = 800, 200_000  # from the first, sparse weights pay
+MANY_CLASSES, MAX_CLASSES = 800, 200_000  # from the first, sparse weights pay; a class must fit 20 bits
 SHORTLIST_SIZE = 32  # classes that the sparse scorer ranks for each row; saved models rely on it
 
 
@@ -61,7 +61,9 @@ class ClassifierSettings:
         flag="-C",
     )
     scorer: str | None = one_of(
-        None, ("dense", "sparse"), f"Kind of weights. Default: sparse from {MANY_CLASSES} classes, unless -C is given."
+        None,
+        ("dense", "sparse"),
+        f"Kind of weights. Default: sparse from {MANY_CLASSES} classes, for logistic without -C.",
     )
     nb_variant: str = one_of("multinomial", ("multinomial", "complement"), "Kind of naive Bayes.")
     alpha: float = setting(1.0, values.positive, "NUMBER", "Smoothing of naive Bayes and its term weights.")
@@ -70,7 +72,7 @@ class ClassifierSettings:
         None, values.class_weight, "balanced|LABEL=W", "Weigh classes in training.", repeats=True
     )
     calibrate: bool | None = switch(
-        None, "Fit probabilities to held-out rows. Default: on, but off for logistic with -C."
+        None, "Fit probabilities to held-out rows. Default: on, but off for dense logistic with -C."
     )
     target_accuracy: float | None = setting(
         None, values.share, "SHARE", "Abstain below the confidence that makes answers this accurate."
@@ -104,6 +106,10 @@ class ClassifierSettings:
     def fixed_C(self) -> float:
         """C where it is not to be chosen: as given, or else scikit-learn's default."""
         return 1.0 if self.C is None else self.C
+
+    @property
+    def is_sparse(self) -> bool:
+        return self.scorer == "sparse"
 
     @property
     def has_target(self) -> bool:

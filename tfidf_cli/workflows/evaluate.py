@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from tfidf_cli.data.batch import Batch, LazyBatch, showing_notes, with_at_most
+from tfidf_cli.data.batch import Batch, LazyBatch, cut_into_smaller_batches, showing_notes
 from tfidf_cli.data.request import keeps_spellings_apart
 from tfidf_cli.data.texts import Texts
 from tfidf_cli.features.vectorizer import Vectorizer
@@ -84,7 +84,7 @@ def predict_labelled(
 ) -> Iterator[Batch[TestedRows]]:
     spellings = [] if keeps_spellings_apart(config.data, model.vectorizer.remembered_columns) else model.labels.classes
     test = partial(_test_batch, model=model, spellings=spellings, with_mistakes=with_mistakes)
-    return workers.map(test, with_at_most(model.rows_at_a_time, batches), "Scoring")
+    return workers.map(test, cut_into_smaller_batches(model.rows_at_a_time, batches), "Scoring")
 
 
 def summarize(batches: Iterable[Batch[TestedRows]], labels: LabelSpace, expects_new_rows: bool = True) -> Evaluation:

@@ -86,9 +86,9 @@ class Explainer:
     def _strongest_terms(self, label: str, count: int) -> list[WeightedTerm]:
         column, sign = self._model.labels.column_and_sign(self._model.labels.position_of(label, "--label"))
         terms, weights = self._scorer.coefficients(column)
-        strongest = (
-            np.sort(np.argpartition(-sign * weights, min(count, len(weights)) - 1)[:count]) if len(weights) else terms
-        )
+        if not (count := min(count, len(weights))):
+            return []
+        strongest = np.sort(np.argpartition(-sign * weights, count - 1)[:count])
         strongest = strongest[np.argsort(-sign * weights[strongest], kind="stable")]
         best, weights = terms[strongest], sign * weights[strongest]
         blocks = np.searchsorted(self._first_columns, best, side="right") - 1

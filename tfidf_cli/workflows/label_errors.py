@@ -15,7 +15,7 @@ from tfidf_cli.frozen import frozen
 from tfidf_cli.json_form import OMITTED_IF_NONE
 from tfidf_cli.models.decisions.fitting import fit_decision
 from tfidf_cli.models.label_space import LabelSpace
-from tfidf_cli.models.scorers.choosing import with_scorer
+from tfidf_cli.models.scorers.choosing import check_weights_fit, with_scorer
 from tfidf_cli.models.training_set import Shard, TrainingSet
 from tfidf_cli.notes import warn
 from tfidf_cli.runtime.array_types import Floats, Longs
@@ -30,6 +30,7 @@ from tfidf_cli.selection.groups import find_groups_in_text
 from tfidf_cli.selection.splits import assign_folds, random_splits
 from tfidf_cli.selection.training import FOLDS
 from tfidf_cli.settings.config import Config
+from tfidf_cli.settings.schema import MANY_CLASSES
 
 # The model whose held-out probabilities rank the rows, except for what the user sets.
 DEFAULT_MODEL = Config.of(tokens="all", ngram_range=(1, 2), min_df=2, tf="log", term_weights="nb", C=3, calibrate=True)
@@ -64,9 +65,10 @@ def find_label_errors(
     batch = whole[rows]
     try:
         labels = LabelSpace.choose([batch.true_labels.summary()], config.data)
-        is_sparse = with_scorer(config.classifier, labels).scorer == "sparse"
+        is_sparse = with_scorer(config.classifier, labels).is_sparse
         config = Config((DEFAULT_SPARSE_MODEL if is_sparse else DEFAULT_MODEL).given | config.given)
         vectorizer, matrix = fit_transform(workers, batch.content, config.blocks)
+        check_weights_fit(config.classifier, labels, vectorizer.width, workers.memory_limit)
     except DataError as error:
         warn(f"Labels were not checked. {error}")
         return LabelErrors(0, [])
@@ -94,6 +96,10 @@ def find_label_errors(
         label_probability = predictions.probabilities.at_labels(held_out.labels)
         is_contradicted = label_probability < 1 / len(labels)  # a weak model errs often, but is seldom this sure
     is_suspect = is_contradicted & ~held_out.labels.holds(predictions.best) & ~held_out.no_known_terms
+    if len(labels) >= MANY_CLASSES:  # a class's only row cannot be predicted, which then says nothing of its label
+        is_only_row = np.bincount(batch.true_labels.positions_in(labels.classes).items)[held_out.labels.items] == 1
+        has_lone_label = np.bincount(held_out.labels.row_of_each_item(), is_only_row, len(held_out)) > 0
+        is_suspect &= ~has_lone_label
     order = np.lexsort((held_out.positions, label_probability))
     order = order[:top] if top else order[is_suspect[order]]
     chosen = batch[held_out.positions[order]]
@@ -112,6 +118,6 @@ def find_label_errors(
 
 def _least_likely_yes_or_no(probabilities: ClassTable, labels: IntLists) -> Floats:
     """For each row, the lowest probability of having one of its labels or of lacking another."""
-    of_truth, rows = 1 - probabilities.values, labels.row_of_each_item()
-    of_truth[rows, probabilities.columns_of(rows, labels.items)] = probabilities.at_labels(labels)
+    of_truth = 1 - probabilities.values
+    of_truth[probabilities.cells_of(labels)] = probabilities.at_labels(labels)
     return of_truth.min(axis=1)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TypeVar
 
-from tfidf_cli.data.batch import Batch, LazyBatch, as_lazy, showing_notes, with_at_most
+from tfidf_cli.data.batch import Batch, LazyBatch, as_lazy, cut_into_smaller_batches, showing_notes
 from tfidf_cli.data.request import Keep
 from tfidf_cli.data.texts import Texts
 from tfidf_cli.errors import SettingError
@@ -35,7 +35,7 @@ def predict(
     batches = open_for_vectorizer(workers, data, config.data, model.vectorizer, "unused", keep, answers_each_row=True)
     task = partial(_predict_and_present, model=model, present=present)
     is_empty = True
-    for batch in showing_notes(workers.map(task, with_at_most(model.rows_at_a_time, batches))):
+    for batch in showing_notes(workers.map(task, cut_into_smaller_batches(model.rows_at_a_time, batches))):
         is_empty = False
         yield batch.content
     if is_empty:

@@ -9,7 +9,7 @@ from dataclasses import field, replace
 from functools import partial
 from pathlib import Path
 
-from tfidf_cli.data.batch import Batch, LazyBatch, as_lazy, with_at_most
+from tfidf_cli.data.batch import Batch, LazyBatch, as_lazy, cut_into_smaller_batches
 from tfidf_cli.data.labels import Labels
 from tfidf_cli.data.texts import Texts
 from tfidf_cli.errors import DataError, SettingError
@@ -184,7 +184,7 @@ def _cross_validate(
 
 def _count_correct(shard: Shard, model: Model) -> int:
     whole = as_lazy(Batch(shard.rows, Labels(model.labels.classes, shard.labels)))
-    parts = (load(part)() for part in with_at_most(model.rows_at_a_time, [whole]))
+    parts = (load(part)() for part in cut_into_smaller_batches(model.rows_at_a_time, [whole]))
     return sum(int(model.predict_rows(part.content).are_correct(part.true_labels).sum()) for part in parts)
 
 

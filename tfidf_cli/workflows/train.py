@@ -51,5 +51,5 @@ def train(
 
         name_rare_classes(training, metrics)
     held_out_by = ("--validation",) if validation_rows else training.origin_flags
-    chose_C = settings.C is None and settings.classifier != "nb" and model.settings.scorer != "sparse"
+    chose_C = settings.C is None and settings.classifier != "nb" and not model.settings.is_sparse
     return Trained(model, describe_model(model), metrics, " and ".join(held_out_by), chose_C, workers.traffic())

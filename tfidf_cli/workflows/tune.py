@@ -57,6 +57,7 @@ class Tuned:
     config: Config = field(metadata=OMITTED)
     first_fold: Evaluation | None = field(metadata=OMITTED)  # of the winner, if it was asked for
     metrics: SingleLabelMetrics | MultiLabelMetrics | None = field(metadata=FLATTENED)  # of the winner on held-out rows
+    describes_final_fit: bool = field(metadata=OMITTED)  # the metrics do, and not the winning trial
     metric: str
     score: float | None
     scored_on: str
@@ -82,7 +83,8 @@ def tune(
     validation = None
     if validation_data := validation_data or config.data.validation:
         validation, _ = _read_once(workers, validation_data, request_for(for_validation(config), "required"))
-    corpus, summary = _search_corpus(workers, texts, _searched_share(sizes, time_budget), validation, config)
+    share = _searched_share(sizes, time_budget)
+    corpus, summary = _search_corpus(workers, texts, share, validation, config)
     metric = choose_metric(metric, summary.labels, config.classifier)
     runner = TrialRunner(workers, corpus, summary, config.classifier)
     search = Search(runner, metric, deadline=math.inf if time_budget is None else started + time_budget)
@@ -99,8 +101,9 @@ def tune(
 
     trained = train(workers, texts, best.config, validation=validation)
     model = trained.model
-    if config.classifier.has_target:  # the saved cut-offs come from the final fit's folds
-        metrics = trained.held_out
+    describes_final_fit = config.classifier.has_target or share < 1  # its cut-offs, or its many more rows
+    if describes_final_fit:
+        metrics = trained.held_out or metrics
     first_fold = None
     if first_fold_rows:
         task = partial(
@@ -116,6 +119,7 @@ def tune(
         best.config,
         first_fold,
         metrics,
+        describes_final_fit,
         metric,
         best.score,
         scored_on,

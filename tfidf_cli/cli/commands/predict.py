@@ -80,7 +80,7 @@ def predict(
     kept, labels = Keep(tuple(keep or ()), keep_all), tuple(probability_of or ())
     format = _choose_format(format, context.as_json, output, adds_columns=bool(kept or labels))
     loaded = Model.load(model).with_abstention(min_confidence, abstain_label)
-    if loaded.settings.scorer == "sparse" and min(top_k or 0, len(loaded.labels)) > SHORTLIST_SIZE:
+    if loaded.settings.is_sparse and min(top_k or 0, len(loaded.labels)) > SHORTLIST_SIZE:
         raise SettingError(f"A sparse model ranks {SHORTLIST_SIZE} classes for each row. Lower --top-k.")
     for label in labels:
         loaded.labels.position_of(label, "--probability-of")

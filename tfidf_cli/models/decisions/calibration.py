@@ -48,8 +48,7 @@ def fit_sigmoid(decision: MultiLabelDecision, table: ClassTable, labels: IntList
     bins = ((scores - np.float32(lowest)) / np.float32(bin_width)).astype(np.int16)
     counts = np.bincount(bins.ravel(), minlength=SCORE_BINS)
     counts += np.bincount(bins[:, -1], minlength=SCORE_BINS) * (int(table.classes_per_column[-1]) - 1)
-    rows = labels.row_of_each_item()
-    positives = np.bincount(bins[rows, table.columns_of(rows, labels.items)], minlength=SCORE_BINS)
+    positives = np.bincount(bins[table.cells_of(labels)], minlength=SCORE_BINS)
     all_positives, all_negatives = positives.sum(), counts.sum() - positives.sum()
     # Platt's smoothed targets, which keep the fit finite when the scores separate the labels.
     targets = positives * (all_positives + 1) / (all_positives + 2) + (counts - positives) / (all_negatives + 2)

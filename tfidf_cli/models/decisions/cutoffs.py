@@ -15,6 +15,7 @@ from tfidf_cli.models.label_space import LabelSpace
 from tfidf_cli.phrases import quoted_list
 from tfidf_cli.runtime.array_types import Mask
 from tfidf_cli.runtime.arrays.lists import IntLists
+from tfidf_cli.runtime.arrays.ragged import offsets_of
 from tfidf_cli.scoring.statistics import ALPHA
 from tfidf_cli.settings.config import flag_of
 from tfidf_cli.settings.schema import ClassifierSettings
@@ -95,6 +96,8 @@ def _with_safe_thresholds(
     decision: Decision, held_out: HeldOutScores, goals: list[LabelGoal], labels: LabelSpace, risk: float
 ) -> Decision:
     probabilities, thresholds, refusals = decision.probabilities(held_out.scores), {}, {}
+    if labels.multi_label:  # only listed labels can be answers
+        probabilities = probabilities.only_listed()
     for goal in goals:
         outcomes = Outcomes(
             probabilities.of_class(goal.position),
@@ -104,6 +107,11 @@ def _with_safe_thresholds(
         )
         try:
             thresholds[goal.position] = _safe_threshold(outcomes, goal, risk)
+            if labels.multi_label and probabilities.shortlists is not None and thresholds[goal.position] <= 0:
+                raise TargetError(
+                    f"The target for {goal.label!r} is unreachable, as it is too often missing from a row's "
+                    "shortlist. Lower the target, or pass --scorer dense."
+                )
         except TargetError as error:
             refusals[goal.label] = error
     if refusals:
@@ -181,10 +189,8 @@ def _answers(decision: Decision, held_out: HeldOutScores, labels: LabelSpace) ->
     predictions = decision.predict(held_out.scores, held_out.no_known_terms, labels)
     if predictions.label_sets is not None:
         return predictions.label_sets
-    answers = (
-        predictions.best if predictions.abstained is None else np.where(predictions.abstained, -1, predictions.best)
-    )
-    return IntLists.singletons(answers).renumbered(np.arange(len(labels)))
+    is_answered = np.ones(len(held_out), bool) if predictions.abstained is None else ~predictions.abstained
+    return IntLists(predictions.best[is_answered].astype(np.int32), offsets_of(is_answered))
 
 
 def _notes(decision: Decision, held_out: HeldOutScores, goals: list[LabelGoal], labels: LabelSpace) -> list[str]:

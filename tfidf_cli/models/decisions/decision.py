@@ -97,9 +97,8 @@ class MultiLabelDecision:
             thresholds if scores.shortlists is None else thresholds[scores.shortlists]
         )
         if self.at_least_one:
-            is_answer[rows, scores.columns_of(rows, best)] |= ~is_answer.any(axis=1) & ~np.isin(
-                best, self.strict_classes
-            )
+            needs_best_guess = ~is_answer.any(axis=1) & ~np.isin(best, self.strict_classes)
+            is_answer[rows, scores.columns_of(rows, best)] |= needs_best_guess
         answers = IntLists(scores.listed_classes[is_answer].astype(np.int32), offsets_of(is_answer.sum(axis=1)))
         return Predictions(labels.classes, probabilities, best, no_known_terms, answers)
 

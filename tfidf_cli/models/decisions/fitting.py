@@ -16,7 +16,7 @@ from tfidf_cli.models.decisions.thresholds import DEFAULT_THRESHOLD, fit_thresho
 from tfidf_cli.models.label_space import LabelSpace
 from tfidf_cli.runtime.array_types import Doubles, Ints
 from tfidf_cli.scoring.class_table import ClassTable
-from tfidf_cli.scoring.predictions import SMALLEST_PROBABILITY
+from tfidf_cli.scoring.predictions import negative_log
 from tfidf_cli.settings.schema import ClassifierSettings
 
 SHORTLIST_POWERS = (0.35, 0.5, 0.65, 0.8, 1.0)
@@ -25,7 +25,7 @@ SHORTLIST_POWERS = (0.35, 0.5, 0.65, 0.8, 1.0)
 def calibrates(settings: ClassifierSettings, labels: LabelSpace) -> bool:
     if settings.calibrate is not None:
         return settings.calibrate
-    is_sklearns = settings.classifier == "logistic" and settings.scorer != "sparse"
+    is_sklearns = settings.classifier == "logistic" and not settings.is_sparse
     return not is_sklearns or labels.multi_label or settings.has_target
 
 
@@ -56,8 +56,8 @@ def _calibrated(scores: ClassTable, true_classes: Ints, row_weights: Doubles) ->
     for power in (1.0,) if scores.shortlists is None else SHORTLIST_POWERS:
         scale = fit_scale(scores.with_values(raised_to(scores.values, power)), true_classes, row_weights)
         decision = SingleLabelDecision(scale, power=power)
-        of_truth = np.maximum(decision.probabilities(scores).at(true_classes), SMALLEST_PROBABILITY)
-        fits.append((decision, float(np.average(-np.log(of_truth), weights=row_weights))))
+        losses = negative_log(decision.probabilities(scores).at(true_classes))
+        fits.append((decision, float(np.average(losses, weights=row_weights))))
     return min(fits, key=lambda fit: fit[1])
 
 

@@ -25,7 +25,7 @@ def fit_path(
     training: TrainingSet, settings: ClassifierSettings, C_values: Sequence[float], rough: bool
 ) -> Iterator[Fit]:
     """See `Scorer.fit_path`."""
-    scorer = _sparse_scorer() if settings.scorer == "sparse" else SCORERS[settings.classifier]
+    scorer = _sparse_scorer() if settings.is_sparse else SCORERS[settings.classifier]
     return scorer.fit_path(training, settings, C_values, rough)
 
 

@@ -17,7 +17,7 @@ SMALL_BYTES = 200_000_000  # too little to be worth asking the system how much m
 def with_scorer(settings: ClassifierSettings, labels: LabelSpace) -> ClassifierSettings:
     """The settings with `scorer` filled in, if it is to be sparse. At a given C, the model stays scikit-learn's."""
     can_be_sparse = settings.classifier == "logistic" and settings.term_weights == "none"
-    if settings.scorer == "sparse" and not can_be_sparse:
+    if settings.is_sparse and not can_be_sparse:
         raise SettingError("--scorer sparse is a logistic regression. Leave out --classifier and --term-weights.")
     if settings.scorer is None and len(labels) >= MANY_CLASSES and can_be_sparse and settings.C is None:
         note(
@@ -29,7 +29,7 @@ def with_scorer(settings: ClassifierSettings, labels: LabelSpace) -> ClassifierS
 
 def check_weights_fit(settings: ClassifierSettings, labels: LabelSpace, width: int, memory_limit: int | None) -> None:
     needed = BYTES_PER_DENSE_WEIGHT * width * labels.score_columns
-    if settings.scorer != "sparse" and needed > SMALL_BYTES and needed > (memory_limit or available_memory()):
+    if not settings.is_sparse and needed > SMALL_BYTES and needed > (memory_limit or available_memory()):
         raise DataError(
             f"Dense weights for {width:,} terms and {len(labels):,} classes need about {needed / 1e9:.1f} GB, which "
             "is over the memory limit. Pass --scorer sparse, or keep fewer terms with --min-df or --max-features."

@@ -13,7 +13,10 @@ from tfidf_cli.runtime.native import helper, kernel
 
 @frozen
 class RowProduct:
-    """Scratch space for one row of a product. Each array has an entry for each column of the result."""
+    """Scratch space for one row of a product. Each array has an entry for each column of the result.
+
+    It tells rows apart by their numbers, so it must see each at most once.
+    """
 
     sums: Floats  # all 0 between rows
     last_row: Ints  # the last row that touched each column
@@ -42,7 +45,7 @@ def multiply_sparse_row(rows: CsrArrays, i: int, weights: CsrArrays, product: Ro
     for k in range(rows.offsets[i], rows.offsets[i + 1]):
         for w in range(weights.offsets[rows.columns[k]], weights.offsets[rows.columns[k] + 1]):
             column = weights.columns[w]
-            product.touched[count] = column
+            product.touched[count] = column  # always written, and kept only if new, which spares a branch
             count += product.last_row[column] != i
             product.last_row[column] = i
     return count
@@ -62,34 +65,42 @@ def multiply_sparse(rows: CsrArrays, weights: CsrArrays, product: RowProduct, ou
         out.offsets[i + 1] = end
 
 
+@helper
+def insert_in_order(scores: Floats, classes: Ints, score: np.float32, candidate: int) -> None:
+    """Into a list with the best first, whose last drops out."""
+    place = len(classes) - 1
+    while place > 0 and scores[place - 1] < score:
+        scores[place], classes[place] = scores[place - 1], classes[place - 1]
+        place -= 1
+    scores[place], classes[place] = score, candidate
+
+
 @kernel
 def shortlist(
     rows: CsrArrays, weights: CsrArrays, default_classes: Ints, product: RowProduct, classes: Ints, scores: Floats2D
 ) -> None:
     """For each row, its best classes and their scores in order, and then the mean score of the other classes.
 
-    There are as many as `default_classes`, which fill the list of a row that touches too few.
+    There are as many as `default_classes`, which fill the list of a row that touches too few. `classes` is
+    flattened.
     """
     size = len(default_classes)
     for i in range(len(scores)):
         for position in range(size):
             product.touched[position], product.last_row[default_classes[position]] = default_classes[position], i
             scores[i, position] = -np.inf
-        total, start = 0.0, i * size
+        sum_of_unlisted = 0.0
         for position in range(multiply_sparse_row(rows, i, weights, product, size)):
             candidate = product.touched[position]
             score = product.sums[candidate]
             product.sums[candidate] = 0
-            total += score
+            sum_of_unlisted += score
             if score > scores[i, size - 1]:
-                place = size - 1
-                while place > 0 and scores[i, place - 1] < score:
-                    scores[i, place], classes[start + place] = scores[i, place - 1], classes[start + place - 1]
-                    place -= 1
-                scores[i, place], classes[start + place] = score, candidate
+                insert_in_order(scores[i], classes[i * size : (i + 1) * size], score, candidate)
         for position in range(size):
-            total -= scores[i, position]
-        scores[i, size] = min(total / max(len(product.sums) - size, 1), scores[i, size - 1])
+            sum_of_unlisted -= scores[i, position]
+        mean_of_unlisted = sum_of_unlisted / max(len(product.sums) - size, 1)
+        scores[i, size] = min(mean_of_unlisted, scores[i, size - 1])  # an untouched class may beat a listed one
 
 
 @helper

@@ -67,15 +67,13 @@ def fitting_seconds(
     passes: float
     if settings.max_size:
         passes = PRUNING_PASSES_PER_C * C_count
-    elif settings.scorer == "sparse":
+    elif settings.is_sparse:
         passes = SPARSE_PASSES_PER_C * C_count
     elif settings.classifier == "nb":
         passes = NAIVE_BAYES_PASSES
     else:
         passes = SETUP_PASSES + PASSES_PER_C * C_count
-    return entries * WEIGHING_NS * NANOSECOND + folds * passes * _pass_seconds(
-        corpus, entries, settings.scorer == "sparse"
-    )
+    return entries * WEIGHING_NS * NANOSECOND + folds * passes * _pass_seconds(corpus, entries, settings.is_sparse)
 
 
 def _pass_seconds(corpus: CorpusSummary, entries: float, is_sparse: bool) -> float:

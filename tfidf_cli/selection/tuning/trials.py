@@ -29,7 +29,7 @@ class TrialRunner:
     def __init__(
         self, workers: Workers, corpus: Handle[Corpus], summary: CorpusSummary, settings: ClassifierSettings
     ) -> None:
-        self.summary, self.is_sparse = summary, with_scorer(settings, summary.labels).scorer == "sparse"
+        self.summary, self.is_sparse = summary, with_scorer(settings, summary.labels).is_sparse
         self.folds = costs.affordable_folds(summary, bool(settings.max_size), self.is_sparse)
         self.estimated_seconds = 0.0  # of all the trials so far
         self._workers, self._corpus = workers, corpus

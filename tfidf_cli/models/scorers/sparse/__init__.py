@@ -32,6 +32,7 @@ from tfidf_cli.settings.schema import SHORTLIST_SIZE, ClassifierSettings
 # How much of the centroids is added, as a multiple of C. Both were chosen by cross-validation.
 CENTROID_SHARE, MULTI_LABEL_CENTROID_SHARE = 0.25, 0.8
 SMALLEST_WEIGHT = 0.005  # as a multiple of C; smaller ones are dropped
+TIE_BREAK = 1e-4  # so that the answer, such as the commonest class for unknown words, is also the most probable
 
 
 @frozen
@@ -64,10 +65,12 @@ class SparseScorer:
         size, class_count = len(self.default_classes), len(self.labels)
         classes, scores = np.zeros((len(rows), size), np.int32), np.empty((len(rows), size + 1), np.float32)
         shortlist(rows, self.weights, self.default_classes, RowProduct.empty(class_count), classes.ravel(), scores)
+        scores[scores[:, 0] == scores[:, 1], 0] += TIE_BREAK
         table = ClassTable(scores + np.float32(self.shared_intercept), class_count, classes)
         if size < class_count:
             return table
-        return np.diff(table.to_dense(), axis=1) if self.labels.is_binary else table.to_dense()
+        dense = table.to_dense()  # with so few classes, all are listed
+        return dense[:, 1:] - dense[:, :1] if self.labels.is_binary else dense
 
     def intercept(self, column: int) -> float:
         return self.shared_intercept

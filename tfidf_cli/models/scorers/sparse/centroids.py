@@ -15,9 +15,9 @@ from tfidf_cli.runtime.arrays.ragged import gather, offsets_of, pack_pairs, unpa
 from tfidf_cli.runtime.kernels.sparse import RowProduct, multiply_sparse
 
 CLASSES_PER_TERM = 128  # more gained nothing in cross-validation, and every row pays for each
-ENTRIES_AT_A_TIME = 4_000_000  # classes are taken in groups with about this many entries, to bound the memory
+ENTRIES_AT_A_TIME = 1_500_000  # classes are taken in groups with about this many entries, to bound the memory
 # An entry is packed into one integer, as (term, weakness, class), so that one sort ranks each term's classes.
-CLASS_BITS, WEAKEST = 20, 2**12 - 1
+CLASS_BITS, MAX_WEAKNESS = 20, 2**12 - 1
 
 
 def strongest_centroid_entries(training: TrainingSet, labels_per_row: float) -> SparseMatrix:
@@ -30,15 +30,25 @@ def strongest_centroid_entries(training: TrainingSet, labels_per_row: float) -> 
         centroids = _added_up(sums, width).scaled(np.ones(width, np.float32), "l2")
         packed = np.append(packed, np.sort(_packed(centroids, first_class=int(group[0]))))
         packed.sort(kind="stable")  # which merges the two sorted runs
-        starts = np.searchsorted(packed, pack_pairs(np.arange(width + 1), np.zeros(1, np.int64)))
-        packed, offsets = gather(packed, starts[:-1], np.minimum(starts[1:], starts[:-1] + CLASSES_PER_TERM))
+        starts = _offsets_of_terms(packed, width)
+        packed, _ = gather(packed, starts[:-1], np.minimum(starts[1:], starts[:-1] + CLASSES_PER_TERM))
+    return _unpacked(packed, width)
+
+
+def _offsets_of_terms(packed: Longs, width: int) -> Longs:
+    return np.searchsorted(packed, pack_pairs(np.arange(width + 1), np.zeros(1, np.int64)))
+
+
+def _unpacked(packed: Longs, width: int) -> SparseMatrix:
+    """The reverse of `_packed` for sorted entries, but transposed, and with the values rounded to its 12 bits."""
     weaknesses, classes = np.divmod(unpack_pairs(packed)[1], 1 << CLASS_BITS)
-    return SparseMatrix(np.square(1 - weaknesses.astype(np.float32) / WEAKEST), classes.astype(np.int32), offsets)
+    values = np.square(1 - weaknesses.astype(np.float32) / MAX_WEAKNESS)
+    return SparseMatrix(values, classes.astype(np.int32), _offsets_of_terms(packed, width))
 
 
 def _packed(centroids: SparseMatrix, first_class: int) -> Longs:
     """The square root spends more of the few bits on small values."""
-    weaknesses = np.rint((1 - np.sqrt(centroids.values.clip(0, 1))) * WEAKEST).astype(np.int64)
+    weaknesses = np.rint((1 - np.sqrt(centroids.values.clip(0, 1))) * MAX_WEAKNESS).astype(np.int64)
     classes = first_class + centroids.pattern.row_of_each_item()
     return pack_pairs(centroids.columns.astype(np.int64), weaknesses << CLASS_BITS | classes)
 

@@ -23,13 +23,13 @@ from tfidf_cli.runtime.handles import Handle, InMemory
 from tfidf_cli.runtime.kernels.sparse import RowProduct, descend
 
 PASSES = 3
-MAX_WEIGHT = 5  # as a multiple of the mean row weight; a longer step would undo what other rows have taught
+MAX_ROW_WEIGHT_RATIO = 5  # to the mean; a longer step would undo what other rows have taught
 ENTRIES_PER_CALL = 500_000  # Ctrl-C is heard only between two calls of a kernel
 PRIOR_WEIGHT = 0.1  # keeps the log odds finite
 
 
 @frozen
-class Progress:
+class DescentState:
     weights: SparseMatrix
     rows_visited: int  # over all passes
 
@@ -52,28 +52,29 @@ class Descent:
             labels,
             intercept=float(np.float32(log_odds)) if labels.multi_label else 0.0,
             class_weights=balance.class_weights / mean_class_weight,
-            max_row_weight=MAX_WEIGHT * balance.total / balance.rows,
+            max_row_weight=MAX_ROW_WEIGHT_RATIO * balance.total / balance.rows,
             rows=balance.rows,
             seed=seed,
         )
 
     def fit(self, training: TrainingSet, pattern: SparseMatrix, C: float) -> Floats:
         """A weight for each stored value of the pattern."""
-        state: Handle[Progress] = InMemory(Progress(replace(pattern, values=np.zeros_like(pattern.values)), 0))
+        state: Handle[DescentState] = InMemory(DescentState(replace(pattern, values=np.zeros_like(pattern.values)), 0))
         for number in range(PASSES):
             progress(f"Training: pass {number + 1}")
             state = training.reduce(partial(self._visit, C=C, writable=training.workers.writable), state)
         return state.load().weights.values
 
-    def _visit(self, shard: Shard, before: Progress, C: float, writable: Callable[[Array], Array]) -> Progress:
+    def _visit(self, shard: Shard, before: DescentState, C: float, writable: Callable[[Array], Array]) -> DescentState:
         weights = replace(before.weights, values=writable(before.weights.values))
         order = np.random.default_rng([self.seed, before.rows_visited]).permutation(np.flatnonzero(shard.weights))
         share_done = (before.rows_visited + np.arange(len(order))) / (PASSES * self.rows)
-        step_sizes = (2 * C / PASSES * (1 - share_done) * self._row_weights(shard)[order]).astype(np.float32)
+        first_step = 2 * C / PASSES  # steps average half of this, so those of one row add up to about C
+        step_sizes = (first_step * (1 - share_done) * self._row_weights(shard)[order]).astype(np.float32)
         product, calls = RowProduct.empty(len(self.labels)), 1 + len(shard.rows.values) // ENTRIES_PER_CALL
         for rows, steps in zip(np.array_split(order, calls), np.array_split(step_sizes, calls), strict=True):
             descend(shard.rows, shard.labels, rows, steps, self.labels.multi_label, self.intercept, product, weights)
-        return Progress(weights, before.rows_visited + len(order))
+        return DescentState(weights, before.rows_visited + len(order))
 
     def _row_weights(self, shard: Shard) -> Doubles:
         """A row with several labels takes the mean of their class weights."""
