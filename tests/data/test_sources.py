@@ -92,7 +92,8 @@ def test_outputs_go_through_fsspec(tfidf, save, tmp_path):
     url = f"memory://{tmp_path.name}"
     tfidf("train", "data.csv", "-o", f"{url}/m.npz")
     tfidf("predict", "data.csv", "-m", f"{url}/m.npz", "-o", f"{url}/out.csv")
-    assert len(pd.read_csv(f"{url}/out.csv")) == len(TICKETS)
+    with fsspec.open(f"{url}/out.csv") as written:
+        assert len(pd.read_csv(written)) == len(TICKETS)
     assert "not a tfidf artifact" in tfidf("train", "data.csv", "-o", f"{url}/out.csv", status=2).err
     assert "nosuch" in tfidf("train", "data.csv", "-o", "nosuch://bucket/m.npz", status=2).err
     tfidf("train", "data.csv", "-o", (tmp_path / "a model.npz").as_uri())
