@@ -36,7 +36,14 @@ T = TypeVar("T")
 Sources: TypeAlias = "StrPath | Sequence[StrPath] | pandas.DataFrame | pyarrow.Table | datasets.Dataset"
 LabelsLike = Iterable[object]  # a label for each text or, for multi-label data, a list of them
 
-_TRAINING = (*TRAINING_COLUMNS, "train", "validation", *SECTION_KEYS["vectorizer"], *SECTION_KEYS["classifier"])
+_TRAINING = (
+    *TRAINING_COLUMNS,
+    "train",
+    "validation",
+    "corrections",
+    *SECTION_KEYS["vectorizer"],
+    *SECTION_KEYS["classifier"],
+)
 SETTINGS_BESIDE_READING = {  # by function
     "fit_vectorizer": ("train", *SECTION_KEYS["vectorizer"]),
     "transform": TRAINING_COLUMNS,

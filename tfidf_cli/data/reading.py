@@ -17,7 +17,7 @@ from tfidf_cli.data.origins import Origins
 from tfidf_cli.data.request import ReadRequest
 from tfidf_cli.data.sources import Source
 from tfidf_cli.data.table import DOCUMENT_TOO_LONG, MAX_DOCUMENT_BYTES, ChunkParser, ParsedChunk
-from tfidf_cli.data.texts import Texts
+from tfidf_cli.data.texts import Texts, keys_of_text
 from tfidf_cli.errors import DataError
 from tfidf_cli.runtime.array_types import Floats
 from tfidf_cli.runtime.arrays.index import HashIndex
@@ -60,7 +60,9 @@ def _parse_batch(parse: ChunkParser, choice: ColumnChoice, request: ReadRequest,
     labels = None
     if choice.labels:
         labels = choice.label_rule.parse([columns[position] for position in choice.labels])
-        labels = replace(labels, is_guessed=choice.labels_are_guessed).of_type(choice.label_type)
+        labels = replace(labels, is_guessed=choice.labels_are_guessed, columns=choice.label_names).of_type(
+            choice.label_type
+        )
     batch = Batch(
         Texts(texts),
         labels=labels,
@@ -74,7 +76,7 @@ def _parse_batch(parse: ChunkParser, choice: ColumnChoice, request: ReadRequest,
         notes=BatchNotes(choice.notes) + parsed.notes,
         remembered_columns=choice.to_remember,
     )
-    is_empty = np.all([column.strip().lengths == 0 for column in texts.values()], axis=0)
+    is_empty = np.all([texts[key].strip().lengths == 0 for key in keys_of_text(texts) or texts], axis=0)
     return batch.with_note(f"{source}: {{rows}} with empty text, read as empty documents.", is_empty.sum())
 
 

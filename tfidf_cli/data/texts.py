@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
+from tfidf_cli.data.cells import cell_text, plain_value
 from tfidf_cli.errors import DataError
 from tfidf_cli.frozen import frozen
 from tfidf_cli.phrases import quoted_list
@@ -19,17 +20,27 @@ JOINED_TEXT = ""  # the key in `Texts` of all text columns joined by a space
 TextsLike: TypeAlias = "Iterable[str] | Mapping[str, Iterable[str]] | pandas.DataFrame"
 
 
+class ValueColumn(str):
+    """A key in `Texts` for a column of numbers, categories or vectors. A row's text cannot stand in for it."""
+
+
+def keys_of_text(keys: Iterable[str]) -> list[str]:
+    return [key for key in keys if not isinstance(key, ValueColumn)]
+
+
 @frozen
 class Texts:
     columns: Mapping[str, Strings]
 
     @classmethod
     def of(cls, texts: TextsLike, keys: Sequence[str] = (JOINED_TEXT,), joined: Sequence[str] = ()) -> Texts:
-        """From Python: an iterable of texts, which serves for every key, or a table of columns.
+        """From Python: an iterable of texts, which serves for every key of text, or a table of columns.
 
         A table's JOINED_TEXT comes from the columns `joined` if it has any of them, and otherwise from `text`.
         """
         if not is_table(texts):
+            if needed := [key for key in keys if isinstance(key, ValueColumn)]:
+                raise DataError(f"The blocks also read {quoted_list(needed)}. Give a data frame or a dict of columns.")
             return cls(dict.fromkeys(keys, _strings(texts)))
         table = cast(Any, texts)
         present = list(getattr(table, "column_names", getattr(table, "columns", table)))
@@ -42,7 +53,8 @@ class Texts:
             )
         if repeated := [name for own in names.values() for name in own if present.count(name) > 1]:
             raise DataError(f"The texts have several columns called {quoted_list(repeated)}. Drop all but one.")
-        columns = {name: _strings(table[name]) for own in names.values() for name in own}
+        cells = (name for own in names.values() for name in own)
+        columns = {name: (_values if isinstance(name, ValueColumn) else _strings)(table[name]) for name in cells}
         if len({len(column) for column in columns.values()}) != 1:
             raise DataError("The columns of text must all have the same length.")
         return cls({key: Strings.join([columns[name] for name in own], " ") for key, own in names.items()})
@@ -61,7 +73,10 @@ class Texts:
         """All of each row's text as one string."""
         if JOINED_TEXT in self.columns:
             return self.columns[JOINED_TEXT]
-        return Strings.join(list(self.columns.values()), " ")
+        return Strings.join([self.columns[key] for key in keys_of_text(self.columns) or self.columns], " ")
+
+    def text_bytes(self) -> int:
+        return sum(int(self.columns[key].lengths.sum()) for key in keys_of_text(self.columns))
 
     def row_bytes(self) -> Longs:
         first, *others = (column.lengths for column in self.columns.values())
@@ -71,6 +86,12 @@ class Texts:
 def is_table(data: object) -> bool:
     """Whether it is a mapping of columns, a data frame, an Arrow table or a Hugging Face data set."""
     return isinstance(data, Mapping) or hasattr(type(data), "columns") or hasattr(type(data), "column_names")
+
+
+def _values(cells: Any) -> Strings:
+    if isinstance(cells, str | bytes) or not isinstance(cells, Iterable):
+        raise DataError(f"Give each column as a list, not {type(cells).__name__}.")
+    return Strings.of(cell_text(plain_value(cell)) for cell in cells)
 
 
 def _strings(texts: Any) -> Strings:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 
-from tfidf_cli.data.batch import Batch, LazyBatch, read_batch, split_into_batches
+from tfidf_cli.data.batch import Batch, LazyBatch, read_batch, showing_notes, split_into_batches
 from tfidf_cli.data.batch_notes import BatchNotes, show_notes
 from tfidf_cli.data.texts import Texts
 from tfidf_cli.errors import no_rows_error
-from tfidf_cli.features.blocks import BLOCKS
+from tfidf_cli.features.blocks import block_class
 from tfidf_cli.features.blocks.protocol import PreparedBatch, PreparedCorpus
 from tfidf_cli.features.vectorizer import Vectorizer, prepare
 from tfidf_cli.frozen import frozen
@@ -46,19 +47,15 @@ def fit_blocks(
         corpus: PreparedCorpus[object, object] = PreparedCorpus(
             rows, [summary.of_blocks[number] for summary in summaries], workers, prepared, number
         )
-        fitted.append(BLOCKS[settings.kind].fit(corpus, settings))
+        fitted.append(block_class(settings.kind).fit(corpus, settings))
     return Vectorizer(tuple(fitted), rows, summaries[0].remembered_columns), prepared
 
 
 def fit_transform(workers: Workers, texts: Texts, blocks: Sequence[BlockSettings]) -> tuple[Vectorizer, SparseMatrix]:
     """For texts that are in memory."""
     vectorizer, prepared = fit_blocks(workers, split_into_batches(Batch(texts)), blocks)
-    batches = workers.map(partial(transform_prepared_batch, vectorizer=vectorizer), consume(prepared))
+    batches = showing_notes(workers.map(vectorizer.transform_batch, consume(prepared)))
     return vectorizer, SparseMatrix.concatenate([batch.content for batch in batches])
-
-
-def transform_prepared_batch(batch: PreparedBatch, vectorizer: Vectorizer) -> Batch[SparseMatrix]:
-    return batch.with_content(vectorizer.transform_prepared(batch.content))
 
 
 def _read_and_prepare(
@@ -66,5 +63,6 @@ def _read_and_prepare(
 ) -> tuple[PreparedBatch, BatchSummary]:
     batch = read_batch(lazy, labelled_only)
     prepared = prepare(batch.content, blocks)
-    summaries = [BLOCKS[settings.kind].summarize(own) for settings, own in zip(blocks, prepared, strict=True)]
-    return batch.with_content(prepared), BatchSummary(len(batch), summaries, batch.notes, batch.remembered_columns)
+    summaries = [block_class(settings.kind).summarize(own) for settings, own in zip(blocks, prepared, strict=True)]
+    summary = BatchSummary(len(batch), summaries, batch.notes, batch.remembered_columns)
+    return replace(batch, notes=BatchNotes()).with_content(prepared), summary

@@ -14,9 +14,9 @@ from tfidf_cli.artifacts.format import KINDS
 from tfidf_cli.artifacts.reader import Artifact, known_kind, open_artifact, require, require_count
 from tfidf_cli.artifacts.writer import Contents, GrowingArray, save_artifact
 from tfidf_cli.data.batch import Batch, cut_into_smaller_batches, split_into_batches
-from tfidf_cli.data.texts import JOINED_TEXT, Texts, TextsLike
-from tfidf_cli.features.blocks import BLOCKS
-from tfidf_cli.features.blocks.protocol import AnyBlock, HasTerms, Prunable
+from tfidf_cli.data.texts import JOINED_TEXT, Texts, TextsLike, ValueColumn
+from tfidf_cli.features.blocks import BLOCKS, block_class
+from tfidf_cli.features.blocks.protocol import AnyBlock, HasNotes, HasTerms, PreparedBatch, Prunable
 from tfidf_cli.features.fingerprint import compute_fingerprint
 from tfidf_cli.files import StrPath
 from tfidf_cli.json_form import JsonObject
@@ -26,7 +26,7 @@ from tfidf_cli.runtime.arrays.matrix import SparseMatrix
 from tfidf_cli.runtime.arrays.ragged import offsets_of, positions_after_dropping
 from tfidf_cli.runtime.arrays.strings import Strings
 from tfidf_cli.runtime.workers import Workers
-from tfidf_cli.settings.blocks import BlockSettings
+from tfidf_cli.settings.blocks import BlockSettings, NgramSettings
 from tfidf_cli.settings.config import Config
 from tfidf_cli.settings.declaration import as_dict, non_default
 from tfidf_cli.settings.schema import DataSettings
@@ -39,16 +39,17 @@ R = TypeVar("R")
 
 def column_read_by(block: BlockSettings) -> str:
     """The block's key in `Texts`."""
-    return block.column or JOINED_TEXT
+    return (block.column or JOINED_TEXT) if block.reads_text else ValueColumn(block.column)
 
 
 def columns_read_by(blocks: Sequence[BlockSettings]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(map(column_read_by, blocks)))
+    """A column that is read both as text and as values counts as text."""
+    return tuple(dict.fromkeys(map(column_read_by, sorted(blocks, key=lambda block: not block.reads_text))))
 
 
 def prepare(texts: Texts, blocks: Sequence[BlockSettings]) -> tuple[object, ...]:
     """The texts as each block prepares them. See `Block.prepare`."""
-    return tuple(BLOCKS[block.kind].prepare(texts.columns[column_read_by(block)], block) for block in blocks)
+    return tuple(block_class(block.kind).prepare(texts.columns[column_read_by(block)], block) for block in blocks)
 
 
 @dataclass(frozen=True, repr=False)
@@ -99,6 +100,11 @@ class Vectorizer:
         """For `SparseMatrix.masked`."""
         return [(block.width, block.norm if isinstance(block, Prunable) else "none") for block in self.blocks]
 
+    @cached_property
+    def is_term(self) -> Mask:
+        """Whether each column is a term of the text, and not part of an embedding or a value of another column."""
+        return np.repeat([isinstance(block, NgramSettings) for block in self.settings], self.widths)
+
     def term_strings(self) -> Strings:
         return Strings.concatenate([_terms_of(block) for block in self.blocks])
 
@@ -108,6 +114,12 @@ class Vectorizer:
     def transform_prepared(self, prepared: Sequence[object]) -> SparseMatrix:
         parts = [block.transform(own) for block, own in zip(self.blocks, prepared, strict=True)]
         return SparseMatrix.hstack(parts, self.widths)
+
+    def transform_batch(self, batch: PreparedBatch) -> Batch[SparseMatrix]:
+        """With the blocks' notes added."""
+        pairs = zip(self.blocks, batch.content, strict=True)
+        notes = sum((block.notes(own) for block, own in pairs if isinstance(block, HasNotes)), batch.notes)
+        return replace(batch, notes=notes).with_content(self.transform_prepared(batch.content))
 
     def map_rows(
         self, function: Callable[[SparseMatrix], R], texts: TextsLike, max_rows: int | None = None
@@ -196,7 +208,7 @@ def _array_prefix(block_number: int) -> str:
 
 
 def _load_block(artifact: Artifact, number: int, header: JsonObject) -> AnyBlock:
-    block_class = known_kind(BLOCKS, header["kind"], "block")
+    known_kind(BLOCKS, header["kind"], "block")
     require(isinstance(header["settings"].get("stop_words", []), list), "the stop list")  # a string would name a file
     (settings,) = Config.of(blocks=[{"kind": header["kind"], **header["settings"]}]).blocks
-    return block_class.load(artifact.part(header, _array_prefix(number)), settings)
+    return block_class(settings.kind).load(artifact.part(header, _array_prefix(number)), settings)

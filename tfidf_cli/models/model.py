@@ -79,9 +79,11 @@ class Model:
 
     @property
     def rows_at_a_time(self) -> int | None:
-        """A limit, where the scores of a whole batch would take far more memory than its text."""
+        """A limit, where the scores or embeddings of a whole batch would take far more memory than its text."""
         is_wide = not self.settings.is_sparse and len(self.labels) > FEW_CLASSES
-        return max(MAX_SCORES // len(self.labels), 1) if is_wide else None
+        width = sum(block.width for block in self.vectorizer.blocks if block.settings.is_embedding)
+        width += len(self.labels) if is_wide else 0
+        return max(MAX_SCORES // width, 1) if width else None
 
     def predict_rows(self, rows: SparseMatrix) -> Predictions:
         return self.decision.predict(self.scorer.scores(rows), rows.lengths == 0, self.labels)

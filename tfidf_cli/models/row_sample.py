@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import numpy as np
 
 from tfidf_cli.models.training_set import Shard, TrainingSet
-from tfidf_cli.runtime.array_types import Ints
+from tfidf_cli.runtime.array_types import Ints, Mask
 from tfidf_cli.runtime.arrays.matrix import SparseMatrix
 
 SAMPLE_SIZE = 256
 MIN_TERMS = 4  # different texts often have the same few terms, when the vocabulary is small
 
 
-def sample_rows(training: TrainingSet) -> Ints:
-    return _lowest(np.concatenate(list(training.map(_sample_shard))))
+def sample_rows(training: TrainingSet, is_term: Mask) -> Ints:
+    return _lowest(np.concatenate(list(training.map(partial(_sample_shard, is_term=is_term)))))
 
 
-def _sample_shard(shard: Shard) -> Ints:
-    return _lowest(_hashes(shard.rows))
+def _sample_shard(shard: Shard, is_term: Mask) -> Ints:
+    return _lowest(_hashes(shard.rows, is_term))
 
 
 def _lowest(hashes: Ints) -> Ints:
@@ -29,13 +31,14 @@ def _distinct(hashes: Ints) -> Ints:
     return np.delete(ordered, np.flatnonzero(ordered[1:] == ordered[:-1]))
 
 
-def _hashes(rows: SparseMatrix) -> Ints:
+def _hashes(rows: SparseMatrix, is_term: Mask) -> Ints:
     """Of the rows that have enough terms. Values are left out, as their last bits vary between processors."""
-    return rows.pattern.set_hashes()[rows.lengths >= MIN_TERMS].astype(np.int32)
+    terms = rows.pattern if is_term.all() else rows.where(is_term[rows.columns]).pattern
+    return terms.set_hashes()[terms.lengths >= MIN_TERMS].astype(np.int32)
 
 
-def count_training_rows(rows: SparseMatrix, sample: Ints) -> tuple[int, int]:
+def count_training_rows(rows: SparseMatrix, is_term: Mask, sample: Ints) -> tuple[int, int]:
     """The number of distinct rows whose hash is within the sample's range, and how many of those were trained on."""
-    hashes = _hashes(rows)
+    hashes = _hashes(rows, is_term)
     checked = _distinct(hashes[hashes <= sample.max()]) if len(sample) else sample
     return len(checked), len(set(checked.tolist()).intersection(sample.tolist()))

@@ -31,11 +31,13 @@ class BatchSummary:
     entries: int
     labels: LabelSummary
     origin_flags: tuple[str, ...]
+    has_ids: bool
     notes: BatchNotes
 
     @classmethod
     def of(cls, batch: Batch[SparseMatrix]) -> BatchSummary:
-        return cls(len(batch), len(batch.content.values), batch.true_labels.summary(), batch.origins.flags, batch.notes)
+        labels, has_ids = batch.true_labels.summary(), batch.ids is not None
+        return cls(len(batch), len(batch.content.values), labels, batch.origins.flags, has_ids, batch.notes)
 
 
 def shuffle_into_shards(

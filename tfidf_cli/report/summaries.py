@@ -118,6 +118,8 @@ def explanation(result: Explanation) -> Iterator[Element]:
     yield f"{result.label}: probability {result.probability:.4f}, score {result.score:+.4f}"
     yield highlighted(result)
     shown, rest = result.terms[: result.top], result.terms[result.top :]
+    shown += [term for term in rest if term.count is None]  # a whole block always has its line
+    rest = [term for term in rest if term.count is not None]
     rows: list[Sequence[object]] = [
         (shown_term(t.term, t.analyzer), t.count, t.tf, t.idf, t.weight, t.contribution) for t in shown
     ]

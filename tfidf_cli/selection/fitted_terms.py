@@ -56,7 +56,8 @@ class FittedTerms:
         surplus = (self.document_frequencies - all_frequencies)[self.min_documents > 0]
         if (surplus > 0).any() and (surplus < 0).any():
             return np.ones(len(all_frequencies), bool)
-        return np.maximum(self.document_frequencies, all_frequencies) - held_out_frequencies >= self.min_documents
+        remaining = np.maximum(self.document_frequencies, all_frequencies) - held_out_frequencies
+        return (remaining >= self.min_documents) | (self.min_documents == 0)
 
     def as_new_text(self, rows: SparseMatrix, known: Mask) -> SparseMatrix:
         return rows if known.all() else rows.masked(known, self.widths_and_norms)

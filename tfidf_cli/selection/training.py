@@ -19,7 +19,7 @@ from tfidf_cli.models.model import Model, TrainingRecord
 from tfidf_cli.models.pruning import fit_pruned
 from tfidf_cli.models.row_sample import sample_rows
 from tfidf_cli.models.scorers import fit_scorer
-from tfidf_cli.models.scorers.choosing import check_weights_fit, with_scorer
+from tfidf_cli.models.scorers.choosing import check_scorer_suits, with_scorer
 from tfidf_cli.models.scorers.protocol import Fit
 from tfidf_cli.models.training_set import Shard, TrainingSet
 from tfidf_cli.notes import note, warn
@@ -54,12 +54,12 @@ def train_model(
 ) -> tuple[Model, HeldOutScores | None]:
     """The model, and the held-out scores if there was a need for them."""
     terms, settings = FittedTerms.of(vectorizer), with_scorer(settings, training.labels)
-    check_weights_fit(settings, training.labels, training.width, training.workers.memory_limit)
+    check_scorer_suits(settings, training.labels, vectorizer, training.workers.memory_limit)
     if settings.max_size:
         vectorizer, training, fitted = _fit_to_size(training, vectorizer, terms, settings, validation)
-        row_sample = sample_rows(training)
+        row_sample = sample_rows(training, vectorizer.is_term)
     else:
-        get_row_sample = training.workers.in_background(partial(sample_rows, training))
+        get_row_sample = training.workers.in_background(partial(sample_rows, training, vectorizer.is_term))
         fitted, row_sample = fit_classifier(training, terms, settings, validation), get_row_sample()
     record = TrainingRecord(training.rows, fitted.fit.gap, fitted.fit.passes, row_sample)
     model = Model(vectorizer, fitted.fit.scorer, fitted.decision, training.labels, fitted.settings, record)

@@ -8,10 +8,16 @@ from typing import ClassVar
 from tfidf_cli.settings import values
 from tfidf_cli.settings.declaration import one_of, setting, switch
 
+ENGLISH_ENCODER = "Xenova/all-MiniLM-L6-v2"  # small, quick and good
+POOLINGS = ("mean", "cls", "max", "lasttoken")
+TOKEN_LIMITS = (4, 8192)
+
 
 @dataclass(frozen=True, kw_only=True)
 class BlockSettings:
     kind: ClassVar[str]
+    reads_text: ClassVar[bool] = True  # or else values, from a column that it must name
+    is_embedding: ClassVar[bool] = False  # so its rows are dense, and have negative values too
 
     column: str | None = setting(None, values.text, "COLUMN", "Read this column, not the joined text.", block_only=True)
 
@@ -36,5 +42,52 @@ class NgramSettings(BlockSettings):
     norm: str = one_of("l2", ("l2", "l1", "none"), "Row normalisation.")
 
 
-BLOCK_SETTINGS: dict[str, type[BlockSettings]] = {settings.kind: settings for settings in [NgramSettings]}
+@dataclass(frozen=True, kw_only=True)
+class WeightedSettings(BlockSettings):
+    weight: float = setting(
+        1.0, values.positive, "W", "The length of its part of a row. N-grams have 1.", block_only=True
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class EncoderSettings(WeightedSettings):
+    kind = "encoder"
+    is_embedding = True
+
+    encoder: str | None = setting(
+        None,
+        values.text,
+        "NAME|FOLDER",
+        f"Add sentence embeddings from this pretrained model, such as {ENGLISH_ENCODER}. NAME@REVISION pins it.",
+        is_path=True,
+    )
+    onnx_file: str | None = setting(None, values.text, "PATH", "The network, within the model.", block_only=True)
+    pooling: str | None = one_of(None, POOLINGS, "How the tokens' vectors become the text's.", block_only=True)
+    prefix: str | None = setting(None, values.text, "TEXT", "Put this before each text.", block_only=True)
+    max_tokens: int | None = setting(None, values.integer(*TOKEN_LIMITS), "N", "Cut texts here.", block_only=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class VectorSettings(WeightedSettings):
+    kind = "vector"
+    reads_text, is_embedding = False, True
+
+
+@dataclass(frozen=True, kw_only=True)
+class NumberSettings(WeightedSettings):
+    kind = "number"
+    reads_text = False
+
+    bins: int = setting(10, values.integer(2, 1000), "N", "Ranges to cut the numbers into.", block_only=True)
+    decimal: str | None = one_of(None, ("point", "comma"), "The decimal mark, where it is not clear.", block_only=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CategorySettings(WeightedSettings):
+    kind = "category"
+    reads_text = False
+
+
+_ALL: list[type[BlockSettings]] = [NgramSettings, EncoderSettings, VectorSettings, NumberSettings, CategorySettings]
+BLOCK_SETTINGS = {settings.kind: settings for settings in _ALL}
 DEFAULT_KIND = NgramSettings.kind

@@ -9,7 +9,7 @@ from typing import Any
 
 from tfidf_cli.errors import SettingError
 from tfidf_cli.phrases import suggest
-from tfidf_cli.settings.blocks import BLOCK_SETTINGS, DEFAULT_KIND, BlockSettings
+from tfidf_cli.settings.blocks import BLOCK_SETTINGS, DEFAULT_KIND, BlockSettings, EncoderSettings
 from tfidf_cli.settings.declaration import Setting, settings_of
 from tfidf_cli.settings.schema import ClassifierSettings, DataSettings, Expectations
 from tfidf_cli.settings.values import WordsFromFile
@@ -35,7 +35,7 @@ SECTION_KEYS["vectorizer"].append("blocks")
 # The data settings, by the commands that take them
 SPLITTING = ("group_column", "time_column")
 TRAINING_COLUMNS = ("weight_column", *SPLITTING)
-_OF_A_WHOLE_JOB = ("train", "test", "validation", "holdout", "cv")
+_OF_A_WHOLE_JOB = ("train", "test", "validation", "corrections", "holdout", "cv")
 READING = tuple(name for name in SECTION_KEYS["data"] if name not in _OF_A_WHOLE_JOB + TRAINING_COLUMNS)
 
 
@@ -56,16 +56,15 @@ class Config:
     def section(self, section: str) -> Values:
         return {name: self.given[name] for name in SECTION_KEYS[section] if name in self.given}
 
-    def without(self, section: str) -> Config:
-        kept = {name: value for name, value in self.given.items() if name not in SECTION_KEYS[section]}
-        return Config(kept, self.name)
+    def without(self, *names: str) -> Config:
+        return Config({name: value for name, value in self.given.items() if name not in names}, self.name)
 
     @property
     def input_paths(self) -> list[str]:
         """The data and the stop lists that it names."""
         stop_lists = [level.get("stop_words") for level in (self.given, *(self.given.get("blocks") or ()))]
         stop_files = [words.path for words in stop_lists if isinstance(words, WordsFromFile)]
-        return [*self.data.train, *self.data.test, *self.data.validation, *stop_files]
+        return [*self.data.train, *self.data.test, *self.data.validation, *self.data.corrections, *stop_files]
 
     @property
     def data(self) -> DataSettings:
@@ -81,7 +80,16 @@ class Config:
     def blocks(self) -> tuple[BlockSettings, ...]:
         """Each block takes what it does not set from the vectorizer section, if its kind has that setting."""
         shared = self.section("vectorizer")
-        return tuple(_block_settings(shared | block) for block in shared.get("blocks") or [{}])
+        blocks: list[Values] = list(shared.get("blocks") or [{}])
+        if self.adds_encoder:
+            blocks.append({"kind": EncoderSettings.kind})
+        return tuple(_block_settings(shared | block) for block in blocks)
+
+    @property
+    def adds_encoder(self) -> bool:
+        """Whether `encoder` adds a block after the others. It does unless `blocks` has a place for it."""
+        kinds = [block.get("kind") for block in self.given.get("blocks") or ()]
+        return bool(self.given.get("encoder")) and EncoderSettings.kind not in kinds
 
     @property
     def classifier(self) -> ClassifierSettings:
@@ -126,7 +134,9 @@ def _resolve_paths(name: str, value: object, folder: str) -> object:
         return [_resolve_paths(name, path, folder) for path in value]
     if not isinstance(value, str) or value in ("-", "english") or value.startswith("hf:") or "://" in value:
         return value
-    return os.path.normpath(os.path.join(folder, os.path.expanduser(value)))
+    path = os.path.normpath(os.path.join(folder, os.path.expanduser(value)))
+    is_name_on_hub = name == "encoder" and not os.path.isdir(path)
+    return value if is_name_on_hub else path
 
 
 def _parse_blocks(value: object, folder: str, where: str) -> tuple[Values, ...]:
@@ -156,4 +166,10 @@ def _parse_block(block: Mapping[str, object], folder: str, where: str) -> Values
 
 def _block_settings(given: Values) -> BlockSettings:
     settings_class = BLOCK_SETTINGS[given.get("kind", DEFAULT_KIND)]
+    if not settings_class.reads_text and not given.get("column"):
+        raise SettingError(
+            f"A {settings_class.kind} block needs a column: 'kind: {settings_class.kind}, column: NAME'."
+        )
+    if settings_class is EncoderSettings and not given.get("encoder"):
+        raise SettingError("An encoder block needs a model: 'kind: encoder, encoder: NAME', or --encoder NAME.")
     return settings_class(**{name: value for name, value in given.items() if name in settings_of(settings_class)})

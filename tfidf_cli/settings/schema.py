@@ -21,6 +21,9 @@ class DataSettings:
     validation: tuple[str, ...] = setting(
         (), values.texts, "DATA", "Choose settings and cut-offs on this, not on folds.", is_path=True, repeats=True
     )
+    corrections: tuple[str, ...] = setting(
+        (), values.texts, "FILE", "Replace labels with those in this sheet, by id or text.", is_path=True, repeats=True
+    )
     holdout: float | None = setting(None, values.share, "SHARE", "With no test data, test on this share of the rows.")
     cv: int | None = setting(None, values.integer(2, 100), "K", "With no test data, cross-validate in K folds.")
     text_column: tuple[str, ...] = setting(

@@ -16,7 +16,7 @@ from ruamel.yaml.representer import BaseRepresenter
 from tfidf_cli.errors import SettingError
 from tfidf_cli.files import StrPath, atomic_write, open_binary
 from tfidf_cli.phrases import suggest
-from tfidf_cli.settings.config import SECTION_KEYS, Config, parse_setting
+from tfidf_cli.settings.config import SECTION_KEYS, Config, Values, parse_setting
 from tfidf_cli.settings.values import WordsFromFile
 
 MAX_BYTES, MAX_DEPTH, MAX_VALUES = 1_000_000, 20, 100_000
@@ -79,7 +79,7 @@ def apply_overrides(config: Config, overrides: Sequence[str]) -> Config:
             is_yaml = key != "token_pattern" and text.startswith(("[", "{", "'", '"'))
             config = config.updated(**{key: read_value(text, "--set") if is_yaml or text == "null" else text})
         else:
-            config = config.without(section)
+            config = config.without(*SECTION_KEYS[section])
     return config
 
 
@@ -87,10 +87,10 @@ def write_config(config: Config, path: StrPath) -> None:
     """Data paths are written relative to the file, as they will be read."""
     sections = {section: config.section(section) for section in SECTION_KEYS if config.section(section)}
     folder = os.path.dirname(os.path.abspath(path))
-    for key in {"train", "test", "validation"} & set(sections.get("data", ())):
-        sections["data"][key] = [
-            os.path.relpath(source, folder) if os.path.exists(source) else source for source in sections["data"][key]
-        ]
+    for key in {"train", "test", "validation", "corrections"} & set(sections.get("data", ())):
+        sections["data"][key] = [_relative_to(folder, source) for source in sections["data"][key]]
+    if "vectorizer" in sections:
+        sections["vectorizer"] = _with_relative_encoders(folder, sections["vectorizer"])
     yaml, text = YAML(typ="safe", pure=True), io.StringIO()
     yaml.default_flow_style, yaml.width = False, 1000
     yaml.indent(sequence=4, offset=2)
@@ -101,6 +101,19 @@ def write_config(config: Config, path: StrPath) -> None:
     yaml.dump(sections, text)
     with atomic_write(path) as stream:
         stream.write(text.getvalue().encode())
+
+
+def _relative_to(folder: str, path_or_name: str) -> str:
+    return os.path.relpath(path_or_name, folder) if os.path.exists(path_or_name) else path_or_name
+
+
+def _with_relative_encoders(folder: str, settings: Values) -> Values:
+    """For the vectorizer section, or one of its blocks."""
+    if settings.get("encoder"):
+        settings = settings | {"encoder": _relative_to(folder, settings["encoder"])}
+    if settings.get("blocks"):
+        settings = settings | {"blocks": tuple(_with_relative_encoders(folder, block) for block in settings["blocks"])}
+    return settings
 
 
 def _short_list(representer: BaseRepresenter, items: tuple[object, ...]) -> Node:

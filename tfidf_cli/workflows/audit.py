@@ -21,6 +21,8 @@ from tfidf_cli.selection.near_copies import first_near_copies
 from tfidf_cli.settings.config import Config
 from tfidf_cli.workflows.inputs import Data, read_all, request_for
 from tfidf_cli.workflows.label_errors import Suspect, find_label_errors
+from tfidf_cli.workflows.repeated_ids import warn_of_conflicting_ids
+from tfidf_cli.workflows.training_data import corrected
 
 SHOWN_SUSPECTS = 10
 
@@ -80,10 +82,12 @@ class Audit:
 def audit(workers: Workers, data: Data, test: Data, config: Config, top: int | None = None) -> Audit:
     config = config.updated(time_column=None)  # every row is to be scored, even the earliest
     request = request_for(config, "required")
+    data, _ = corrected(workers, data, config)
     batch = read_all(workers, data, request, labelled_only=False)
     class_rows = batch.true_labels.counts()
     if not class_rows:
         raise no_rows_error(labelled=True)
+    warn_of_conflicting_ids(Workers(workers.jobs), [batch], list(class_rows))
     texts = batch.content.joined()
     comparable = ignoring_case_and_spacing(texts)
     is_labelled = ~batch.true_labels.is_unlabelled

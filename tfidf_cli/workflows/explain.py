@@ -9,7 +9,7 @@ import numpy as np
 
 from tfidf_cli.data.texts import Texts
 from tfidf_cli.errors import SettingError
-from tfidf_cli.features.blocks.protocol import ExplainsTerms
+from tfidf_cli.features.blocks.protocol import ExplainsTerms, HasTerms
 from tfidf_cli.features.vectorizer import column_read_by
 from tfidf_cli.frozen import frozen
 from tfidf_cli.models.model import Model
@@ -79,6 +79,8 @@ class Explainer:
         self._model, self._scorer, self._vectorizer = model, model.scorer, model.vectorizer
         self._terms, self._idf = self._vectorizer.term_strings(), self._vectorizer.idf
         self._first_columns = offsets_of(self._vectorizer.widths)  # of each block, and then the width
+        blocks = self._vectorizer.blocks
+        self._has_name = np.repeat([isinstance(block, HasTerms) for block in blocks], self._vectorizer.widths)
 
     def top_terms(self, labels: Sequence[str], count: int) -> TopTerms:
         return TopTerms({label: self._strongest_terms(label, count) for label in labels})
@@ -86,6 +88,8 @@ class Explainer:
     def _strongest_terms(self, label: str, count: int) -> list[WeightedTerm]:
         column, sign = self._model.labels.column_and_sign(self._model.labels.position_of(label, "--label"))
         terms, weights = self._scorer.coefficients(column)
+        is_named = self._has_name[terms]
+        terms, weights = terms[is_named], weights[is_named]
         if not (count := min(count, len(weights))):
             return []
         strongest = np.sort(np.argpartition(-sign * weights, count - 1)[:count])
@@ -126,8 +130,10 @@ class Explainer:
             own = (row.columns >= self._first_columns[number]) & (row.columns < self._first_columns[number + 1])
             analyzer = _analyzer(block.settings)
             if not isinstance(block, ExplainsTerms):
-                total = float(contributions[own].sum())
-                terms.append(TermContribution(f"({analyzer})", analyzer, None, None, None, None, total))
+                total, columns = float(contributions[own].sum()), row.columns[own]
+                is_one_value = isinstance(block, HasTerms) and len(columns) == 1
+                name = self._terms[columns].tolist()[0] if is_one_value else analyzer
+                terms.append(TermContribution(f"({name})", analyzer, None, None, None, None, total))
                 continue
             pieces = re.findall(r"\S+|\s+", texts.columns[column_read_by(block.settings)].tolist()[0])
             traced, columns = block.explain(pieces, contributions[own]), row.columns[own]

@@ -26,6 +26,7 @@ class VectorizerDescription:
     fingerprint: str
     unicode_version: str
     stemmer_version: str | None = field(metadata=OMITTED_IF_NONE)
+    encoder: str | None = field(metadata=OMITTED_IF_NONE)  # with its revision
     settings: dict[str, Values]  # by section, as in a config
 
 
@@ -93,6 +94,7 @@ def describe_vectorizer(vectorizer: Vectorizer) -> VectorizerDescription:
         vectorizer.fingerprint,
         vectorizer.unicode_version,
         stemmer_version=next(filter(None, stemmer_versions), None),
+        encoder=next(filter(None, (getattr(block, "pinned_name", None) for block in vectorizer.blocks)), None),
         settings={
             "data": non_default(vectorizer.remembered_columns),
             "vectorizer": blocks[0] if is_one_plain_block else {"blocks": blocks},

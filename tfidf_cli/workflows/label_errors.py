@@ -15,7 +15,7 @@ from tfidf_cli.frozen import frozen
 from tfidf_cli.json_form import OMITTED_IF_NONE
 from tfidf_cli.models.decisions.fitting import fit_decision
 from tfidf_cli.models.label_space import LabelSpace
-from tfidf_cli.models.scorers.choosing import check_weights_fit, with_scorer
+from tfidf_cli.models.scorers.choosing import check_scorer_suits, with_scorer
 from tfidf_cli.models.training_set import Shard, TrainingSet
 from tfidf_cli.notes import warn
 from tfidf_cli.runtime.array_types import Floats, Longs
@@ -66,9 +66,12 @@ def find_label_errors(
     try:
         labels = LabelSpace.choose([batch.true_labels.summary()], config.data)
         is_sparse = with_scorer(config.classifier, labels).is_sparse
-        config = Config((DEFAULT_SPARSE_MODEL if is_sparse else DEFAULT_MODEL).given | config.given)
+        default = DEFAULT_SPARSE_MODEL if is_sparse else DEFAULT_MODEL
+        if any(block.is_embedding for block in config.blocks):
+            default = default.without("term_weights")
+        config = Config(default.given | config.given)
         vectorizer, matrix = fit_transform(workers, batch.content, config.blocks)
-        check_weights_fit(config.classifier, labels, vectorizer.width, workers.memory_limit)
+        check_scorer_suits(config.classifier, labels, vectorizer, workers.memory_limit)
     except DataError as error:
         warn(f"Labels were not checked. {error}")
         return LabelErrors(0, [])

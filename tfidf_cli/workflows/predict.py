@@ -8,10 +8,13 @@ from typing import TypeVar
 
 from tfidf_cli.data.batch import Batch, LazyBatch, as_lazy, cut_into_smaller_batches, showing_notes
 from tfidf_cli.data.request import Keep
-from tfidf_cli.data.texts import Texts
+from tfidf_cli.data.texts import Texts, ValueColumn
 from tfidf_cli.errors import SettingError
 from tfidf_cli.features.vectorizer import columns_read_by
 from tfidf_cli.models.model import Model
+from tfidf_cli.notes import warn
+from tfidf_cli.phrases import quoted_list
+from tfidf_cli.runtime.arrays.strings import Strings
 from tfidf_cli.runtime.workers import Workers
 from tfidf_cli.scoring.predictions import Predictions
 from tfidf_cli.settings.config import Config
@@ -59,8 +62,11 @@ def _predict_and_present(
 
 
 def batch_of_texts(texts: Sequence[str], model: Model, keep: Keep | None = None) -> Batch[Texts]:
-    """For texts given by --text. Every block reads the whole text."""
+    """For texts given by --text. Every block of text reads the whole text."""
     if keep and set(keep.columns) - {"text", "1"}:
         raise SettingError("With --text, the only column to --keep is 'text'.")
-    content = Texts.of(texts, columns_read_by(model.vectorizer.settings))
-    return Batch(content, kept={"text": next(iter(content.columns.values()))} if keep else {})
+    strings, keys = Strings.of(texts), columns_read_by(model.vectorizer.settings)
+    if (lacking := [key for key in keys if isinstance(key, ValueColumn)]) and texts:
+        warn(f"The model also reads {quoted_list(lacking)}, which --text leaves empty. Give a table to use it all.")
+    content = Texts({key: Strings.repeat("", len(texts)) if key in lacking else strings for key in keys})
+    return Batch(content, kept={"text": strings} if keep else {})

@@ -13,6 +13,7 @@ from tfidf_cli.data.batch import Batch, LazyBatch, as_lazy, cut_into_smaller_bat
 from tfidf_cli.data.labels import Labels
 from tfidf_cli.data.texts import Texts
 from tfidf_cli.errors import DataError, SettingError
+from tfidf_cli.features.blocks.encoder.memory import VECTOR_MEMORY
 from tfidf_cli.features.vectorizer import Vectorizer
 from tfidf_cli.files import atomic_write
 from tfidf_cli.frozen import frozen
@@ -31,7 +32,7 @@ from tfidf_cli.settings.config import Config
 from tfidf_cli.workflows.evaluate import Evaluation, TestedRows, evaluate, open_test_data, predict_labelled, summarize
 from tfidf_cli.workflows.expectations import Figures, expected_figures, unmet_expectations
 from tfidf_cli.workflows.inputs import Data, TextsOrRows, read_all, request_for, to_rows
-from tfidf_cli.workflows.training_data import load_training_set, load_validation
+from tfidf_cli.workflows.training_data import corrected, load_training_set, load_validation
 
 
 @frozen
@@ -61,7 +62,8 @@ def run(workers: Workers, configs: Sequence[Config], output_dir: str | None, wit
         _check_runnable(config)
     if output_dir:
         _check_folder_names([config.name for config in configs])
-    first, *others = [_run_one(workers, config, with_mistakes) for config in configs]
+    with VECTOR_MEMORY.remembering(workers.memory_limit):
+        first, *others = [_run_one(workers, config, with_mistakes) for config in configs]
     experiments = [first, *(_compared_with(first, other) for other in others)]
     if output_dir:
         for experiment in experiments:
@@ -90,14 +92,14 @@ def _check_folder_names(names: list[str]) -> None:
 
 def _run_one(workers: Workers, config: Config, with_mistakes: bool) -> Experiment:
     started, data = time.perf_counter(), config.data
-    train_data: Data
+    train_data, _ = corrected(workers, data.train, config)
     if data.cv:
-        train_data = read_all(workers, data.train, request_for(config, "required"))
+        train_data = read_all(workers, train_data, request_for(config, "required"))
         vectorizer, training = load_training_set(workers, train_data, config)
         model = _train(training, vectorizer, config)
         tested = _cross_validate(workers, train_data, config, model.labels.classes, with_mistakes)
     else:
-        train_data, test_data = _split(workers, config) if data.holdout else (data.train, data.test)
+        train_data, test_data = _split(workers, train_data, config) if data.holdout else (train_data, data.test)
         training, model, tested = _train_and_test(workers, train_data, test_data, config, with_mistakes)
     evaluation = summarize(tested, model.labels)
 
@@ -122,8 +124,8 @@ def _run_one(workers: Workers, config: Config, with_mistakes: bool) -> Experimen
     )
 
 
-def _split(workers: Workers, config: Config) -> tuple[Data, Data]:
-    whole, share = read_all(workers, config.data.train, request_for(config, "required")), config.data.holdout or 0
+def _split(workers: Workers, data: Data, config: Config) -> tuple[Data, Data]:
+    whole, share = read_all(workers, data, request_for(config, "required")), config.data.holdout or 0
     groups = find_groups_in_text(workers, whole)
     split = hold_out_split(groups, whole.true_labels.ids, whole.origins, share, config.classifier.seed)
     if not split.trains.any() or not split.is_tested.any():
@@ -199,7 +201,7 @@ def _compared_with(first: Experiment, other: Experiment) -> Experiment:
 def _test_rows_key(experiment: Experiment) -> tuple[object, ...]:
     data = experiment.config.data
     way_to_split = data.holdout, data.cv, data.group_column, data.time_column, experiment.config.classifier.seed
-    split = data.test or (data.train, data.split, data.text_column, way_to_split)
+    split = data.test or (data.train, data.corrections, data.split, data.text_column, way_to_split)
     return split, data.exclude, data.label_column, experiment.figures.test_rows
 
 

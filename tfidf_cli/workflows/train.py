@@ -9,15 +9,17 @@ from tfidf_cli.features.vectorizer import Vectorizer
 from tfidf_cli.frozen import frozen
 from tfidf_cli.json_form import FLATTENED, OMITTED, OMITTED_IF_NONE
 from tfidf_cli.models.model import Model
+from tfidf_cli.models.scorers.choosing import check_takes_blocks
 from tfidf_cli.runtime.workers import Traffic, Workers
 from tfidf_cli.selection.training import train_model
 from tfidf_cli.settings.config import Config
 from tfidf_cli.workflows.inputs import Data
 from tfidf_cli.workflows.inspect import ModelDescription, describe_model
-from tfidf_cli.workflows.training_data import load_training_set, load_validation
+from tfidf_cli.workflows.training_data import corrected, load_training_set, load_validation, vectorizer_of_features
 
 if TYPE_CHECKING:  # with -C, the metrics are not even imported
     from tfidf_cli.scoring.metrics import MultiLabelMetrics, SingleLabelMetrics
+    from tfidf_cli.workflows.corrections import CorrectionReport
 
 
 @frozen
@@ -27,6 +29,7 @@ class Trained:
     held_out: SingleLabelMetrics | MultiLabelMetrics | None  # None if -C was given and nothing asked for it
     held_out_by: str = field(metadata=OMITTED)  # how those rows were picked
     chose_C: bool = field(metadata=OMITTED)
+    corrections: CorrectionReport | None = field(metadata=OMITTED_IF_NONE)
     cluster: Traffic | None = field(metadata=OMITTED_IF_NONE)
 
 
@@ -35,6 +38,9 @@ def train(
 ) -> Trained:
     """Fits a vectorizer too, unless one is given or comes with saved features. `validation` replaces the config's."""
     settings = config.classifier
+    check_takes_blocks(settings, config.blocks)
+    vectorizer = vectorizer or vectorizer_of_features(data)
+    data, corrections = corrected(workers, data, config, vectorizer)
     vectorizer, training = load_training_set(workers, data, config, vectorizer)
     validation_rows = load_validation(
         workers, validation or config.data.validation, config, vectorizer, training.labels
@@ -52,4 +58,6 @@ def train(
         name_rare_classes(training, metrics)
     held_out_by = ("--validation",) if validation_rows else training.origin_flags
     chose_C = settings.C is None and settings.classifier != "nb" and not model.settings.is_sparse
-    return Trained(model, describe_model(model), metrics, " and ".join(held_out_by), chose_C, workers.traffic())
+    return Trained(
+        model, describe_model(model), metrics, " and ".join(held_out_by), chose_C, corrections, workers.traffic()
+    )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 from tfidf_cli.artifacts.reader import is_artifact, open_artifact
 from tfidf_cli.data.batch import Batch, LazyBatch
@@ -11,7 +12,7 @@ from tfidf_cli.data.batch_notes import show_notes
 from tfidf_cli.data.request import keeps_spellings_apart
 from tfidf_cli.errors import DataError, SettingError
 from tfidf_cli.features.blocks.protocol import PreparedBatch
-from tfidf_cli.features.fitting import fit_blocks, transform_prepared_batch
+from tfidf_cli.features.fitting import fit_blocks
 from tfidf_cli.features.vectorizer import Vectorizer
 from tfidf_cli.models.label_space import LabelSpace
 from tfidf_cli.models.sharding import BatchSummary, shuffle_into_shards
@@ -23,7 +24,18 @@ from tfidf_cli.runtime.handles import Gathered, Handle, consume
 from tfidf_cli.runtime.workers import Workers
 from tfidf_cli.selection.validation import validation_shard
 from tfidf_cli.settings.config import Config, flag_of
-from tfidf_cli.workflows.inputs import Data, TextsOrRows, open_for_vectorizer, open_texts, read_rows, request_for
+from tfidf_cli.workflows.inputs import (
+    Data,
+    LazyBatches,
+    TextsOrRows,
+    open_for_vectorizer,
+    open_texts,
+    read_rows,
+    request_for,
+)
+
+if TYPE_CHECKING:
+    from tfidf_cli.workflows.corrections import CorrectionReport
 
 
 def for_validation(config: Config) -> Config:
@@ -52,36 +64,57 @@ def load_validation(
 def load_training_set(
     workers: Workers, data: Data, config: Config, vectorizer: Vectorizer | None = None
 ) -> tuple[Vectorizer, TrainingSet]:
-    if vectorizer is None and isinstance(data, Sequence):
-        artifacts = (source for source in data if isinstance(source, str) and is_artifact(source))
-        vectorizer = next(map(_vectorizer_of_features, artifacts), None)
+    vectorizer = vectorizer or vectorizer_of_features(data)
+    lazy = _open_labelled(workers, data, config, vectorizer)
     if vectorizer is None:
-        texts = open_texts(workers, data, request_for(config, "required"))
-        vectorizer, prepared = fit_blocks(workers, texts, config.blocks, labelled_only=True)
+        vectorizer, prepared = fit_blocks(workers, lazy, config.blocks, labelled_only=True)
         finish = partial(_transform_and_summarize, vectorizer=vectorizer)
         batches, summaries = workers.store_with_summaries(finish, consume(prepared), "Transforming", temporary=True)
     else:
         _check_settings_agree(vectorizer, config)
-        lazy = open_for_vectorizer(
-            workers, data, config.data, vectorizer, "required", may_hold_out=not config.data.validation
-        )
         read = partial(_read_and_summarize, vectorizer=vectorizer)
         batches, summaries = workers.store_with_summaries(read, lazy, "Reading", temporary=True)
-        show_notes(summary.notes for summary in summaries)
         vectorizer = vectorizer.remembering_labels(config.data)
+    show_notes(summary.notes for summary in summaries)
     labels = LabelSpace.choose([summary.labels for summary in summaries], vectorizer.remembered_columns)
+    if any(summary.has_ids for summary in summaries):
+        from tfidf_cli.workflows.repeated_ids import warn_of_conflicting_ids
+
+        warn_of_conflicting_ids(workers, batches, labels.classes)
     return vectorizer, shuffle_into_shards(
         workers, batches, summaries, labels, vectorizer.width, config.classifier.seed
     )
 
 
-def _vectorizer_of_features(path: str) -> Vectorizer:
-    with open_artifact(path, "features") as artifact:
-        return Vectorizer.read(artifact)
+def vectorizer_of_features(data: Data) -> Vectorizer | None:
+    """That of the first features file, if there is one."""
+    for source in data if isinstance(data, Sequence) else ():
+        if isinstance(source, str) and is_artifact(source):
+            with open_artifact(source, "features") as artifact:
+                return Vectorizer.read(artifact)
+    return None
+
+
+def corrected(
+    workers: Workers, data: Data, config: Config, vectorizer: Vectorizer | None = None
+) -> tuple[Data, CorrectionReport | None]:
+    """The data with the config's corrections, if it has any."""
+    if not config.data.corrections:
+        return data, None
+    from tfidf_cli.workflows.corrections import apply_corrections
+
+    return apply_corrections(workers, _open_labelled(workers, data, config, vectorizer), config.data)
+
+
+def _open_labelled(workers: Workers, data: Data, config: Config, vectorizer: Vectorizer | None) -> LazyBatches:
+    if vectorizer is None:
+        return open_texts(workers, data, request_for(config, "required"))
+    may_hold_out = not config.data.validation
+    return open_for_vectorizer(workers, data, config.data, vectorizer, "required", may_hold_out=may_hold_out)
 
 
 def _transform_and_summarize(batch: PreparedBatch, vectorizer: Vectorizer) -> tuple[Batch[SparseMatrix], BatchSummary]:
-    rows = transform_prepared_batch(batch, vectorizer)
+    rows = vectorizer.transform_batch(batch)
     return rows, BatchSummary.of(rows)
 
 

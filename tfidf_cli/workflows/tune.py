@@ -6,6 +6,7 @@ import math
 import time
 from dataclasses import field, replace
 from functools import partial
+from typing import cast
 
 from tfidf_cli.data.batch import LazyBatch, as_lazy
 from tfidf_cli.data.batch_notes import BatchNotes, show_notes
@@ -13,12 +14,14 @@ from tfidf_cli.data.origins import Origins
 from tfidf_cli.data.request import ReadRequest
 from tfidf_cli.data.texts import Texts
 from tfidf_cli.errors import no_rows_error
+from tfidf_cli.features.blocks.encoder.memory import VECTOR_MEMORY
 from tfidf_cli.frozen import frozen
-from tfidf_cli.json_form import FLATTENED, OMITTED
+from tfidf_cli.json_form import FLATTENED, OMITTED, OMITTED_IF_NONE
 from tfidf_cli.models.decisions.cutoffs import check_targets
 from tfidf_cli.models.decisions.decision import Decision
 from tfidf_cli.models.label_space import LabelSpace
 from tfidf_cli.models.model import Model
+from tfidf_cli.models.scorers.choosing import check_takes_blocks
 from tfidf_cli.notes import note
 from tfidf_cli.runtime.handles import Gathered, Handle, Pair
 from tfidf_cli.runtime.workers import Workers
@@ -27,15 +30,18 @@ from tfidf_cli.selection.tuning.corpus import Corpus, CorpusSummary, for_search,
 from tfidf_cli.selection.tuning.recipes import describe_classifier, describe_features
 from tfidf_cli.selection.tuning.search import Search, Trial, choose_metric, trial_metrics
 from tfidf_cli.selection.tuning.trials import TrialRunner
+from tfidf_cli.settings.blocks import ENGLISH_ENCODER, EncoderSettings
 from tfidf_cli.settings.config import Config, Values
 from tfidf_cli.settings.schema import MANY_CLASSES
+from tfidf_cli.workflows.corrections import CorrectionReport
 from tfidf_cli.workflows.evaluate import Evaluation, evaluate
 from tfidf_cli.workflows.inputs import Data, StoredBatches, open_texts, request_for
 from tfidf_cli.workflows.train import train
-from tfidf_cli.workflows.training_data import for_validation
+from tfidf_cli.workflows.training_data import corrected, for_validation
 
 MAX_SEARCH_BYTES = 50_000_000  # of text; a larger corpus is searched on a sample
 SPARSE_TRIAL_BYTES_PER_SECOND = 1_500_000
+FEW_ROWS = 2000
 
 
 @frozen
@@ -65,6 +71,7 @@ class Tuned:
     vocabulary: int
     settings: dict[str, Values]
     leaderboard: list[LeaderboardEntry]
+    corrections: CorrectionReport | None = field(metadata=OMITTED_IF_NONE)
     seconds: float
 
 
@@ -78,7 +85,42 @@ def tune(
     validation_data: Data | None = None,
 ) -> Tuned:
     """`validation_data` replaces the config's."""
+    check_takes_blocks(config.classifier, config.blocks)
+    with VECTOR_MEMORY.remembering(workers.memory_limit):
+        tuned = _tune(workers, data, _with_pinned_encoder(config), metric, time_budget, with_mistakes, validation_data)
+    _advise_on_encoder(tuned, config)
+    return tuned
+
+
+def _with_pinned_encoder(config: Config) -> Config:
+    """Fetching it first finds a wrong name before the search, and lets the winning config name the exact revision."""
+    if not config.adds_encoder:
+        return config
+    from tfidf_cli.features.blocks.encoder.block import EncoderBlock
+
+    return config.updated(encoder=EncoderBlock.fetch(cast(EncoderSettings, config.blocks[-1])).pinned_name)
+
+
+def _advise_on_encoder(tuned: Tuned, user: Config) -> None:
+    if any(block.is_embedding for block in tuned.config.blocks):
+        return
+    if user.adds_encoder:
+        note("The encoder did not help on held-out rows, so the model leaves it out.")
+    elif tuned.rows <= FEW_ROWS:
+        note(f"With so few rows, a pretrained encoder often helps. For English text, try --encoder {ENGLISH_ENCODER}.")
+
+
+def _tune(
+    workers: Workers,
+    data: Data,
+    config: Config,
+    metric: str | None,
+    time_budget: float | None,
+    with_mistakes: bool,
+    validation_data: Data | None,
+) -> Tuned:
     started = time.monotonic()
+    data, corrections = corrected(workers, data, config)
     texts, sizes = _read_once(workers, data, request_for(config, "required"))
     validation = None
     if validation_data := validation_data or config.data.validation:
@@ -99,7 +141,7 @@ def tune(
     first_fold_rows = corpus if with_mistakes else None
     del search, runner, corpus  # frees their counts before the final fit
 
-    trained = train(workers, texts, best.config, validation=validation)
+    trained = train(workers, texts, best.config.without("corrections"), validation=validation)
     model = trained.model
     describes_final_fit = config.classifier.has_target or share < 1  # its cut-offs, or its many more rows
     if describes_final_fit:
@@ -127,6 +169,7 @@ def tune(
         vocabulary=model.vectorizer.width,
         settings=leaderboard[0].settings,
         leaderboard=leaderboard,
+        corrections=corrections,
         seconds=round(time.monotonic() - started, 3),
     )
 
@@ -177,9 +220,7 @@ def _read_once(workers: Workers, data: Data, request: ReadRequest) -> tuple[Stor
 
 def _read_batch(lazy: LazyBatch[Texts]) -> tuple[LazyBatch[Texts], _BatchSize]:
     batch = lazy().labelled_rows()
-    size = _BatchSize(
-        len(batch), int(for_search(batch).content.row_bytes().sum()), batch.true_labels.names, batch.notes
-    )
+    size = _BatchSize(len(batch), for_search(batch).content.text_bytes(), batch.true_labels.names, batch.notes)
     return as_lazy(replace(batch, notes=BatchNotes())), size
 
 
@@ -194,6 +235,7 @@ def _evaluate_first_fold(
         trained_on, tested = corpus.batch[:rows], corpus.batch[rows:]
     only_scores = config.updated(
         validation=None,
+        corrections=None,
         threshold=None,
         calibrate=False,
         target_accuracy=None,

@@ -10,7 +10,7 @@ from tfidf_cli.settings.config import READING
 
 @command(
     examples=["tfidf audit train.csv --test test.csv -o review.csv --findings findings.csv"],
-    settings=(*READING, "group_column", *VECTORIZER, "classifier", "C", "term_weights", "seed"),
+    settings=(*READING, "group_column", "corrections", *VECTORIZER, "classifier", "C", "term_weights", "seed"),
     config=True,
     gates=True,
 )

@@ -14,7 +14,7 @@ from tfidf_cli.settings.config import READING, TRAINING_COLUMNS
         "tfidf train train.csv --fail-under held_out.accuracy=0.6 -o model.npz",
         "tfidf train train.csv --ngram-range 1 2 --classifier svm -C 0.5 -o svm.npz",
     ],
-    settings=(*READING, *TRAINING_COLUMNS, "validation", *VECTORIZER, *CLASSIFIER),
+    settings=(*READING, *TRAINING_COLUMNS, "validation", "corrections", *VECTORIZER, *CLASSIFIER),
     config=True,
     gates=True,
     cluster=True,

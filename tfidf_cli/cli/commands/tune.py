@@ -17,7 +17,7 @@ BUDGET_HELP = "Skip trials that would end after this, as in 30 or 5m. The final 
         "tfidf tune train.csv -o tuned.npz",
         "tfidf tune train.csv --metric macro_f1 --time-budget 30 -o tuned.npz --config-out best.yaml",
     ],
-    settings=(*READING, *TRAINING_COLUMNS, "validation", *VECTORIZER, *CLASSIFIER),
+    settings=(*READING, *TRAINING_COLUMNS, "validation", "corrections", *VECTORIZER, *CLASSIFIER),
     config=True,
     gates=True,
     cluster=True,

@@ -10,7 +10,7 @@ from tfidf_cli.data.labels import LabelType
 from tfidf_cli.data.labels.parsing import LabelRule
 from tfidf_cli.data.request import ReadRequest
 from tfidf_cli.data.table import Table
-from tfidf_cli.data.texts import JOINED_TEXT
+from tfidf_cli.data.texts import JOINED_TEXT, ValueColumn
 from tfidf_cli.frozen import frozen
 from tfidf_cli.phrases import quoted_list
 from tfidf_cli.settings.schema import DataSettings
@@ -22,6 +22,7 @@ class ColumnChoice:
 
     texts: dict[str, list[int]]  # for each key of `Texts`, the columns to join
     labels: list[int]  # none if they are absent or unused
+    label_names: tuple[str, ...]
     labels_are_guessed: bool
     label_rule: LabelRule
     label_type: LabelType
@@ -78,6 +79,7 @@ def choose_columns(table: Table, request: ReadRequest, source: str) -> ColumnCho
     return ColumnChoice(
         texts,
         labels,
+        label_names=tuple(table.names[position] for position in labels),
         labels_are_guessed=not known_labels and not table.has_fixed_columns,
         label_rule=rule,
         label_type=table.python_types[labels[0]] if labels and table.python_types else "str",
@@ -99,6 +101,8 @@ def _columns_of_blocks(finder: ColumnFinder, request: ReadRequest) -> dict[str, 
     """Where a row is one text, every block reads that, unless it is just one of the columns that they name."""
     names = [name for name in request.block_columns if name != JOINED_TEXT]
     table = finder.table
+    if missing := [name for name in names if isinstance(name, ValueColumn) and not finder.has(name)]:
+        raise finder.error(f"a block reads the column {missing[0]!r}", "Add it. Its cells may be empty.")
     if table.has_fixed_columns or (len(table.names) == 1 and not any(map(finder.has, set(names) - {"text"}))):
         return dict.fromkeys(names, 0)
     return {name: finder.locate(name, "a block's column") for name in names}

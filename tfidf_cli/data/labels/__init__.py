@@ -46,6 +46,7 @@ class Labels:
     is_missing: Mask | None = None  # among lists, the rows that have no list at all
     is_guessed: bool = False  # nothing said that their column holds labels
     type: LabelType = "str"
+    columns: tuple[str, ...] = ()  # the names of those that they were read from
 
     @classmethod
     def concatenate(cls, parts: Sequence[Labels]) -> Labels:
@@ -57,6 +58,7 @@ class Labels:
             np.concatenate([part.is_unlabelled for part in parts]),
             any(part.is_guessed for part in parts),
             common_type(part.type for part in parts),
+            parts[0].columns,
         )
 
     def __len__(self) -> int:

@@ -9,6 +9,7 @@ from typing import Any, Generic, Protocol, Self, TypeAlias, TypeVar, runtime_che
 from tfidf_cli.artifacts.reader import Artifact
 from tfidf_cli.artifacts.writer import Contents
 from tfidf_cli.data.batch import Batch
+from tfidf_cli.data.batch_notes import BatchNotes
 from tfidf_cli.frozen import frozen
 from tfidf_cli.runtime.array_types import Doubles, Longs, Mask
 from tfidf_cli.runtime.arrays.matrix import SparseMatrix
@@ -85,6 +86,14 @@ class HasTerms(Protocol):
     def terms(self) -> Strings: ...
 
     def idf(self) -> Doubles: ...
+
+
+@runtime_checkable
+class HasNotes(Protocol):
+    """A block that may have to leave out some of what it is given."""
+
+    def notes(self, prepared: Any) -> BatchNotes:
+        """What the user should know of how this batch is transformed."""
 
 
 @runtime_checkable

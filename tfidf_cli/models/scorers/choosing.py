@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from tfidf_cli.errors import DataError, SettingError
+from tfidf_cli.features.vectorizer import Vectorizer
 from tfidf_cli.models.label_space import LabelSpace
 from tfidf_cli.notes import note
 from tfidf_cli.runtime.limits import available_memory
+from tfidf_cli.settings.blocks import BlockSettings
 from tfidf_cli.settings.schema import MANY_CLASSES, ClassifierSettings
 
 BYTES_PER_DENSE_WEIGHT = 12  # the solver's own, the result, and the copy that scores
@@ -27,7 +30,18 @@ def with_scorer(settings: ClassifierSettings, labels: LabelSpace) -> ClassifierS
     return settings
 
 
-def check_weights_fit(settings: ClassifierSettings, labels: LabelSpace, width: int, memory_limit: int | None) -> None:
+def check_takes_blocks(settings: ClassifierSettings, blocks: Sequence[BlockSettings]) -> None:
+    if "nb" in (settings.classifier, settings.term_weights) and any(block.is_embedding for block in blocks):
+        raise SettingError(
+            "Naive Bayes needs counts, and embeddings are not counts. Leave out --classifier nb and --term-weights nb."
+        )
+
+
+def check_scorer_suits(
+    settings: ClassifierSettings, labels: LabelSpace, vectorizer: Vectorizer, memory_limit: int | None
+) -> None:
+    check_takes_blocks(settings, vectorizer.settings)
+    width = vectorizer.width
     needed = BYTES_PER_DENSE_WEIGHT * width * labels.score_columns
     if not settings.is_sparse and needed > SMALL_BYTES and needed > (memory_limit or available_memory()):
         raise DataError(

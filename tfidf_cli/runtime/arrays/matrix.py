@@ -29,6 +29,20 @@ class SparseMatrix(CsrArrays):
         return cls(matrix.data.astype(np.float32), matrix.indices.astype(np.int32), matrix.indptr.astype(np.int64))
 
     @classmethod
+    def one_hot(cls, columns: Ints | Longs, value: float) -> SparseMatrix:
+        """The value in one column of each row, or in none where that is -1."""
+        has_column = columns >= 0
+        values = np.full(np.count_nonzero(has_column), value, np.float32)
+        return cls(values, columns[has_column].astype(np.int32), offsets_of(has_column))
+
+    @classmethod
+    def from_dense(cls, rows: Floats2D) -> SparseMatrix:
+        """A row of zeros gets no stored values, and any other gets all of its own."""
+        is_filled, width = np.count_nonzero(rows, axis=1) > 0, rows.shape[1]
+        columns = np.tile(np.arange(width, dtype=np.int32), np.count_nonzero(is_filled))
+        return cls(rows[is_filled].ravel(), columns, offsets_of(is_filled) * width)
+
+    @classmethod
     def concatenate(cls, parts: Sequence[SparseMatrix]) -> SparseMatrix:
         return cls(
             np.concatenate([part.values for part in parts]),

@@ -56,7 +56,7 @@ def gather_corpus(
     labels, training_rows = LabelSpace.choose([whole.true_labels.summary()], settings), len(whole)
     spellings = [] if settings.exact_labels else labels.classes
     whole = whole.spelled_like(spellings)
-    text_bytes = int(whole.content.row_bytes().sum())
+    text_bytes = whole.content.text_bytes()
     splits = []
     if validation_batches:
         validation = [for_search(lazy()).spelled_like(spellings) for lazy in validation_batches]

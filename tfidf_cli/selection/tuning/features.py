@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any, cast
 
 import numpy as np
 
@@ -23,7 +24,7 @@ from tfidf_cli.runtime.workers import Workers
 from tfidf_cli.selection.splits import Split
 from tfidf_cli.selection.tuning.corpus import Corpus
 from tfidf_cli.selection.validation import validation_shard
-from tfidf_cli.settings.blocks import BlockSettings, NgramSettings
+from tfidf_cli.settings.blocks import BlockSettings, NgramSettings, WeightedSettings
 
 
 @frozen
@@ -34,7 +35,12 @@ class SharedRows:
     rows: SparseMatrix
 
     def for_trial(self, settings: BlockSettings) -> tuple[AnyBlock, SparseMatrix]:
-        return self.block, self.rows
+        if not isinstance(settings, WeightedSettings):
+            return self.block, self.rows
+        values = self.rows.values * np.float32(settings.weight)  # they were made with a weight of 1
+        return replace(cast(Any, self.block), settings=settings), SparseMatrix(
+            values, self.rows.columns, self.rows.offsets
+        )
 
 
 @frozen
@@ -59,13 +65,17 @@ def sharing_key(settings: BlockSettings) -> str:
     if isinstance(settings, NgramSettings):
         tf = settings.tf if settings.max_features else "count"  # binary tf changes what `max_features` keeps
         settings = replace(settings, tf=tf, idf="none", norm="none")
-    return repr(settings)
+    return repr(_unweighted(settings))
+
+
+def _unweighted(settings: BlockSettings) -> BlockSettings:
+    return replace(settings, weight=1.0) if isinstance(settings, WeightedSettings) else settings
 
 
 def fit_shared_block(corpus: Corpus, settings: BlockSettings, threads: int) -> tuple[SharedBlock, int]:
     """Fit on the training rows and apply to all rows. Also gives the number of stored values."""
     workers, texts, training_rows = Workers(threads), Batch(corpus.batch.content), corpus.summary.training_rows
-    vectorizer, prepared = fit_blocks(workers, split_into_batches(texts[:training_rows]), [settings])
+    vectorizer, prepared = fit_blocks(workers, split_into_batches(texts[:training_rows]), [_unweighted(settings)])
     if training_rows < len(texts):
         validation = (lazy() for lazy in split_into_batches(texts[training_rows:]))
         prepared += [InMemory(batch.with_content(prepare(batch.content, [settings]))) for batch in validation]
@@ -83,7 +93,7 @@ def fit_shared_block(corpus: Corpus, settings: BlockSettings, threads: int) -> t
             replace(block, vocabulary=vocabulary), SparseMatrix.concatenate(counts), np.concatenate(lengths)
         )
     else:
-        rows = [vectorizer.transform_prepared(batch.load().content) for batch in consume(prepared)]
+        rows = [batch.content for batch in workers.map(vectorizer.transform_batch, consume(prepared))]
         shared = SharedRows(block, SparseMatrix.concatenate(rows))
     return shared, len(shared.rows.values)
 

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import zip_longest
 
 from tfidf_cli.selection.choosing_c import SPARSE_C
-from tfidf_cli.settings.blocks import BlockSettings, NgramSettings
+from tfidf_cli.settings.blocks import BlockSettings, EncoderSettings, NgramSettings, WeightedSettings
 from tfidf_cli.settings.config import Config, Values
 from tfidf_cli.settings.declaration import non_default
 
 USUAL_C = {"svm": (0.15, 0.5, 1.5), "logistic": (8.0, 30.0)}
+EMBEDDING_C = {"svm": 1.5, "logistic": 40.0}  # for rows of unit length
 TERM_WEIGHT_SMOOTHING = 0.25
 FEW_ROWS = 1000  # below this, terms seen once are worth keeping from the start
 FEW_ROWS_IF_SPARSE = 200_000  # there such a term costs one weight, and is much of what a small class has
@@ -31,10 +34,10 @@ class Recipe:
 
     def config(self, C: float = 1) -> Config:
         given = self.user.given
-        users_blocks = given.get("blocks") or [{}] * len(self.blocks)
+        users_blocks = given.get("blocks") or ()
         blocks = [
             {name: value for name, value in ours.items() if name not in given} | users
-            for ours, users in zip(self.blocks, users_blocks, strict=True)
+            for ours, users in zip_longest(self.blocks, users_blocks, fillvalue=Values())
         ]
         classifier = {**self.classifier, "C": C, "calibrate": True} | self.user.section("classifier")
         classifier["C"] = classifier["C"] or C
@@ -70,6 +73,19 @@ class Recipe:
         return replace(
             self, blocks=(*self.blocks, {"analyzer": "char_wb", "ngram_range": CHARACTER_NGRAMS, **like_the_words})
         )
+
+    def with_weight_times(self, factor: float, block_number: int) -> Recipe:
+        """A longer row acts like a higher C, so C changes to make up for it."""
+        block = self.config().blocks[block_number]
+        assert isinstance(block, WeightedSettings)
+        blocks = list(self.blocks)
+        blocks[block_number] = blocks[block_number] | {"weight": round(block.weight * factor, 4)}
+        changed = replace(self, blocks=tuple(blocks))
+        return changed.with_C_times(self.squared_length() / changed.squared_length())
+
+    def squared_length(self) -> float:
+        """Of a row."""
+        return sum(block.weight**2 if isinstance(block, WeightedSettings) else 1 for block in self.config().blocks)
 
     def with_C_times(self, *factors: float) -> Recipe:
         """Rounded to two digits."""
@@ -133,6 +149,52 @@ def changes(user: Config, metric: str, multi_label: bool) -> Iterator[Callable[[
         yield lambda best: best.with_classifier("nb", nb_variant="multinomial", alpha=0.05)
 
 
+def weight_changes(first: Recipe) -> Iterator[Callable[[Recipe], Recipe]]:
+    """For each block that has a weight and is not an embedding."""
+    for number, block in enumerate(first.config().blocks):
+        if isinstance(block, WeightedSettings) and not block.is_embedding:
+            for factor in (0.5, 0.5, 2):
+                yield partial(Recipe.with_weight_times, factor=factor, block_number=number)
+
+
+def with_encoder(best: Recipe, user: Config) -> Recipe:
+    """The best recipe without the encoder, and the encoder beside it."""
+    best = best.with_character_block()
+    return replace(best, user=user, blocks=(*best.blocks, {"kind": EncoderSettings.kind}))
+
+
+def first_embedding_recipe(base: Recipe, is_sparse: bool, multi_label: bool) -> Recipe:
+    """Naive Bayes, and its term weights, cannot take embeddings.
+
+    With few rows, how many each class has is mostly chance, so the classes start balanced.
+    """
+    if is_sparse:
+        return replace(base, C_values=(SPARSE_C,)).with_C_times(1 / base.squared_length())
+    classifier = base.user.given.get("classifier", "logistic")
+    balance = {} if multi_label else {"class_weight": "balanced"}
+    return _with_embedding_classifier(replace(base, classifier=balance), classifier)
+
+
+def _with_embedding_classifier(recipe: Recipe, classifier: str) -> Recipe:
+    if recipe.user.given.get("classifier", classifier) != classifier:
+        return recipe
+    changed = replace(recipe, classifier=recipe.classifier | {"classifier": classifier})
+    C = EMBEDDING_C.get(classifier, 1.0) / changed.squared_length()
+    return replace(changed, C_values=(C,)).with_C_times(1)
+
+
+def embedding_changes(first: Recipe, is_sparse: bool) -> Iterator[Callable[[Recipe], Recipe]]:
+    """Like `changes`, for a recipe that has embeddings."""
+    for number, block in enumerate(first.config().blocks):
+        if block.is_embedding:
+            for factor in (2, 2, 0.7, 0.7):  # a step that fails is not tried again
+                yield partial(Recipe.with_weight_times, factor=factor, block_number=number)
+    yield lambda best: best.with_C_times(0.3, 3)
+    if not is_sparse:
+        yield lambda best: replace(best, classifier={"classifier": best.classifier["classifier"]})
+        yield partial(_with_embedding_classifier, classifier="svm")
+
+
 def sparse_changes() -> Iterator[Callable[[Recipe], Recipe]]:
     """Like `changes`, for the sparse scorer."""
     yield _with_characters_for_sparse
@@ -159,7 +221,7 @@ def describe_features(config: Config) -> str:
 
 def _describe_block(block: BlockSettings) -> str:
     if not isinstance(block, NgramSettings):
-        return block.kind
+        return f"{block.kind} × {block.weight:.2g}" if isinstance(block, WeightedSettings) else block.kind
     symbols = " with symbols" if block.analyzer == "word" and block.tokens == "all" else ""
     idf = " without idf" if block.idf == "none" else ""
     case = "" if block.lowercase else " cased"

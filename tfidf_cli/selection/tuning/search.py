@@ -5,8 +5,9 @@ from __future__ import annotations
 import contextlib
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from tfidf_cli.errors import DataError, SettingError, TargetError
 from tfidf_cli.frozen import frozen
@@ -64,25 +65,43 @@ class Search:
         self.best_scores: HeldOutScores | None = None
         self._runner, self._metric, self._deadline = runner, metric, deadline
         self._tried: set[str] = set()
+        self._walked: list[Trial] = []
+        self._spent_before = 0.0  # estimated seconds, before this walk
         self._started = time.monotonic()
 
     def run(self, user: Config) -> None:
-        corpus = self._runner.summary
-        first = recipes.first_recipe(user, corpus.training_rows, self._runner.is_sparse)
+        """--encoder is tried last, so that it stays only if it beats the best that can be done without it."""
+        plain = user.without("encoder") if user.adds_encoder else user
+        first = recipes.first_recipe(plain, self._runner.summary.training_rows, self._runner.is_sparse)
+        if any(block.is_embedding for block in plain.blocks):
+            self._walk_with_embeddings(first)
+        else:
+            dense_changes = recipes.changes(plain, self._metric, self._runner.summary.labels.multi_label)
+            self._walk(first, recipes.sparse_changes() if self._runner.is_sparse else dense_changes)
+        if user.adds_encoder:
+            self._walk_with_embeddings(recipes.with_encoder(self.trials[0].recipe, user))
+
+    def _walk_with_embeddings(self, base: Recipe) -> None:
+        is_sparse = self._runner.is_sparse
+        first = recipes.first_embedding_recipe(base, is_sparse, self._runner.summary.labels.multi_label)
+        self._walk(first, recipes.embedding_changes(first, is_sparse))
+
+    def _walk(self, first: Recipe, changes: Iterable[Callable[[Recipe], Recipe]]) -> None:
+        """Try the first recipe, and then each change to the best of this walk. Each walk has its own budget."""
+        self._walked, self._spent_before = [], self._runner.estimated_seconds
         try:
             self._try(first)
         except DataError:  # no word is frequent enough
             self._try(first.with_ngrams(min_df=1))
-            if not self.trials:  # the user's own settings leave no terms
+            if not self._walked:  # the user's own settings leave no terms
                 raise
-        dense_changes = recipes.changes(user, self._metric, corpus.labels.multi_label)
-        for change in recipes.sparse_changes() if self._runner.is_sparse else dense_changes:
+        for change in chain(recipes.weight_changes(first), changes):
             with contextlib.suppress(DataError):  # settings that leave no terms
-                self._try(change(self.trials[0].recipe))
+                self._try(change(min(self._walked, key=self._badness).recipe))
 
     def _try(self, recipe: Recipe) -> None:
         path = [config for config in recipe.path() if _identity(config) not in self._tried]
-        if not path or (self.trials and not self._can_afford(path)):
+        if not path or (self._walked and not self._can_afford(path)):
             return
         progress(f"Trial {len(self.trials) + 1}: {recipes.describe_features(path[0])}")
         self._tried.update(map(_identity, path))
@@ -90,6 +109,7 @@ class Search:
             metrics = trial_metrics(scores, self._runner.summary.labels, config.classifier, only_for=self._metric)
             score = look_up(numbers_in(metrics), self._metric) if metrics else None
             trial = Trial(replace(recipe, C_values=(config.classifier.fixed_C,)), config, score)
+            self._walked.append(trial)
             self.trials = sorted([*self.trials, trial], key=self._badness)
             if self.trials[0] is trial:
                 self.best_scores = scores
@@ -102,7 +122,7 @@ class Search:
     def _can_afford(self, path: Sequence[Config]) -> bool:
         spent, estimate, now = self._runner.estimated_seconds, self._runner.estimate_seconds(path), time.monotonic()
         real_seconds_per_estimated = (now - self._started) / spent
-        within_budget = spent + estimate <= costs.search_budget(self._runner.summary)
+        within_budget = spent - self._spent_before + estimate <= costs.search_budget(self._runner.summary)
         return within_budget and now + estimate * real_seconds_per_estimated <= self._deadline
 
 

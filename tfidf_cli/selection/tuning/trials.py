@@ -8,7 +8,7 @@ from functools import partial
 from tfidf_cli.models.decisions.held_out_scores import HeldOutScores
 from tfidf_cli.models.pruning import fit_pruned
 from tfidf_cli.models.scorers import fit_path
-from tfidf_cli.models.scorers.choosing import check_weights_fit, with_scorer
+from tfidf_cli.models.scorers.choosing import check_scorer_suits, with_scorer
 from tfidf_cli.models.training_set import TrainingSet
 from tfidf_cli.runtime.handles import Gathered, Handle, InMemory, Pair
 from tfidf_cli.runtime.workers import Workers
@@ -86,7 +86,7 @@ def _score_fold(
 ) -> list[HeldOutScores]:
     features, number = item
     vectorizer, terms = features.vectorizer, FittedTerms.of(features.vectorizer)
-    check_weights_fit(path[0], summary.labels, vectorizer.width, memory_limit)
+    check_scorer_suits(path[0], summary.labels, vectorizer, memory_limit)
     training = TrainingSet.in_memory(Workers(threads), features.shard, summary.labels, vectorizer.width)
     if features.validation is None:
         frequencies = terms.document_frequencies  # the vectorizer was fitted on just these rows

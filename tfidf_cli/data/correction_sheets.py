@@ -1,0 +1,114 @@
+"""Reading a sheet of corrected labels: one that `audit` or `predict` wrote, or any with labels and ids or texts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from tfidf_cli.data.columns.finder import ColumnFinder
+from tfidf_cli.data.columns.names import LABEL_NAMES, TEXT_NAMES
+from tfidf_cli.data.formats import open_table
+from tfidf_cli.data.labels import Labels
+from tfidf_cli.data.labels.parsing import LabelRule
+from tfidf_cli.data.matching import id_keys, text_keys
+from tfidf_cli.data.request import ReadRequest
+from tfidf_cli.data.sources import Source
+from tfidf_cli.data.table import ParsedChunk
+from tfidf_cli.frozen import frozen
+from tfidf_cli.runtime.arrays.strings import Strings
+from tfidf_cli.settings.schema import DataSettings
+
+CORRECTED_NAMES = ("corrected", "correction", "correctedlabel", "correctlabel", "newlabel")
+DEFAULT_SEPARATOR = ","  # between the labels of one row, in the sheets that we write
+
+
+@frozen
+class Correction:
+    labels: list[str]
+    id: int  # this and the next are keys, as in `RowIdentities`
+    text: int
+    row: int | None  # its position in the data that `audit` was given
+    shown: str  # the id or the text, for messages
+
+
+@frozen
+class DataLayout:
+    """What a sheet may have in common with the data that it corrects."""
+
+    settings: DataSettings
+    text_columns: Sequence[str]
+    labels: Labels
+
+
+@frozen
+class _SheetColumns:
+    labels: list[int]
+    id: list[int]  # this and the next two have at most one
+    row: list[int]
+    abstained: list[int]
+    text: list[int]
+
+
+def read_corrections(source: Source, layout: DataLayout) -> tuple[list[Correction], list[str]]:
+    """The rows that have a label, and the names of the columns that the labels came from."""
+    table = open_table(source, ReadRequest(DataSettings(), "required"))
+    if not table.names or not table.sample:
+        return [], []
+    finder = ColumnFinder(table, source.name)
+    columns, separator = _find_columns(finder, layout), layout.settings.label_separator
+    if separator is None and layout.labels[~layout.labels.is_unlabelled].is_multi_label:
+        separator = DEFAULT_SEPARATOR
+    names = list(map(finder.reference, columns.labels))
+    rule = LabelRule.infer([[row[at] for row in table.sample] for at in columns.labels], names, separator, source.name)
+    wanted = sorted({*columns.labels, *columns.id, *columns.row, *columns.abstained, *columns.text})
+    chunks = (parse(wanted) for parse in table.chunks)
+    return [correction for chunk in chunks for correction in _corrections(chunk, columns, rule, layout)], names
+
+
+def _find_columns(finder: ColumnFinder, layout: DataLayout) -> _SheetColumns:
+    def all_called(names: Sequence[str]) -> list[int]:
+        is_there = all(finder.has(name) and not name.isdecimal() for name in names)
+        return [finder.locate(name, "--corrections") for name in names] if is_there else []
+
+    def first_called(*names: str) -> list[int]:
+        return [at for name in names for at in finder.free_columns_called([name])][:1]
+
+    # `predicted` comes after the data's own labels, so that an unedited guess never replaces one of those.
+    labels = (
+        first_called(*CORRECTED_NAMES)
+        or all_called(layout.labels.columns)
+        or first_called("label", "labels", "predicted", *LABEL_NAMES)
+    )
+    if not labels:
+        raise finder.error("no column holds corrected labels", "Call that column 'label'.")
+    ids = all_called([layout.settings.id_column or "id"]) or first_called("id")
+    text = all_called(layout.text_columns) or first_called(*TEXT_NAMES)
+    if not ids and not text:
+        raise finder.error(
+            "no column says which rows are meant", "Add 'id' or 'text', as `tfidf predict --keep-all` does."
+        )
+    is_from_audit = finder.has("suggested")
+    return _SheetColumns(labels, ids, first_called("row") if is_from_audit else [], first_called("abstained"), text)
+
+
+def _corrections(chunk: ParsedChunk, at: _SheetColumns, rule: LabelRule, layout: DataLayout) -> Iterator[Correction]:
+    label_cells = [chunk.columns[position] for position in at.labels]
+    labels = rule.parse(label_cells)
+    if not layout.settings.exact_labels:
+        labels = labels.spelled_like(layout.labels.names)
+    if not rule.indicator_names and not label_cells[0].holds_lists:  # here an empty cell is "leave it as it is"
+        labels = replace(labels, is_missing=Strings.join([own.text() for own in label_cells], "").strip().lengths == 0)
+
+    def cells(positions: list[int]) -> Strings:
+        return Strings.join([chunk.columns[own].text() for own in positions] or [Strings.repeat("", len(labels))], " ")
+
+    ids, texts, known = cells(at.id), cells(at.text), set(layout.labels.names)
+    shown = [own_id or text for own_id, text in zip(ids.tolist(), texts.tolist(), strict=True)]
+    rows = [int(cell) - 1 if cell.isdecimal() else None for cell in cells(at.row).tolist()]
+    corrections = map(Correction, labels.tolist(), id_keys(ids).tolist(), text_keys(texts).tolist(), rows, shown)
+    for correction, is_unlabelled, abstained in zip(
+        corrections, labels.is_unlabelled, cells(at.abstained).tolist(), strict=True
+    ):
+        is_abstain_label = abstained.lower() == "true" and not known.issuperset(correction.labels)
+        if not is_unlabelled and not is_abstain_label:
+            yield correction
