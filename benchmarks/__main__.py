@@ -17,6 +17,8 @@ SUITES = (
     "default",
     "promises",
     "classes",
+    "encoder",
+    "labelling",
     "scale",
     "cores",
     "cluster",

@@ -59,6 +59,12 @@ def write_rows(name, rows, header=("text", "label")):
     return WORK / name
 
 
+def first_rows(source, count):
+    rows = rows_of(source)
+    random.Random(0).shuffle(rows)
+    return write_rows("few.csv", rows[:count])
+
+
 def prepared_for_peers(path, shuffled):
     """Lower-cased with punctuation split off, as fastText's tutorial advises. This is not timed."""
     rows = [(" ".join(re.findall(r"\w+|[^\w\s|:]", text.lower())), label) for text, label in rows_of(path)]

@@ -1,10 +1,8 @@
 """What plain `train` gains over `-C 1`, and what it costs. Test splits only score finished models."""
 
-import random
-
 import numpy as np
 
-from benchmarks.corpora import WORK, rows_of, write_rows
+from benchmarks.corpora import WORK, first_rows
 from benchmarks.suites.accuracy import SINGLE
 from benchmarks.timing import in_turns, once, table, tfidf
 
@@ -33,15 +31,9 @@ def with_mean(results):
     return [*rows, ["mean", *(f"{mean:.2%}" for mean in np.mean(accuracies, axis=0)), "", "", "", ""]]
 
 
-def first_rows(source):
-    rows = rows_of(source)
-    random.Random(0).shuffle(rows)
-    return write_rows("few.csv", rows[:FEW_ROWS])
-
-
 def run(corpora):
     rows = with_mean(both_ways(name, corpora.train(name), corpora.test(name)) for name in SINGLE)
     million, _ = both_ways("1,000,000 generated", corpora.train(1_000_000), corpora.test(1_000_000))
     yield table("All rows", HEADINGS, [*rows, million])
-    few = (both_ways(name, first_rows(corpora.train(name)), corpora.test(name)) for name in FEW_ROW_CORPORA)
+    few = (both_ways(name, first_rows(corpora.train(name), FEW_ROWS), corpora.test(name)) for name in FEW_ROW_CORPORA)
     yield table(f"{FEW_ROWS} rows", HEADINGS, with_mean(few))

@@ -13,7 +13,7 @@ from tfidf_cli.settings import values
 T = TypeVar("T")
 
 # A command's parameters with these names are paths, and no output may be one of its inputs.
-INPUT_PARAMETERS = ("data", "model", "models", "vectorizer", "config", "configs", "test")
+INPUT_PARAMETERS = ("data", "model", "models", "vectorizer", "config", "configs", "test", "labelled")
 OUTPUT_PARAMETERS = ("output", "html", "config_out", "findings", "output_dir")
 
 

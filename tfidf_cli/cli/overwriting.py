@@ -16,7 +16,7 @@ from tfidf_cli.settings import values
 from tfidf_cli.settings.config import Config
 
 COMMANDS_THAT_SAVE_ARTIFACTS = ("fit_vectorizer", "transform", "train", "tune")
-COMMANDS_THAT_WRITE_RECORDS = ("predict", "audit")
+COMMANDS_THAT_WRITE_RECORDS = ("predict", "audit", "select")
 
 Identity = tuple[int, int] | str  # a file's device and number or, for one that does not exist here, its full name
 

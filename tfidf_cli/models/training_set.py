@@ -50,8 +50,7 @@ class Shard:
 
     def row_hashes(self) -> Longs:
         """Equal for equal rows. Rows without any term each get their own."""
-        entries = IntLists(self.rows.values.view(np.int32) ^ self.rows.columns, self.rows.offsets)
-        return np.where(self.rows.lengths > 0, entries.set_hashes(), np.arange(len(self)))
+        return np.where(self.rows.lengths > 0, self.rows.row_hashes(), np.arange(len(self)))
 
 
 @frozen

@@ -11,6 +11,7 @@ INPUT_FORMATS = ("csv", "tsv", "jsonl", "json", "parquet", "arrow", "xlsx", "fas
 OUTPUT_FORMATS = ("csv", "tsv", "jsonl", "xlsx", "parquet")
 CLASSIFIERS = ("logistic", "svm", "nb")
 MANY_CLASSES, MAX_CLASSES = 800, 200_000  # from the first, sparse weights pay; a class must fit 20 bits
+MAX_SELECTED = 10_000  # rows that `select` picks at a time
 SHORTLIST_SIZE = 32  # classes that the sparse scorer ranks for each row; saved models rely on it
 
 

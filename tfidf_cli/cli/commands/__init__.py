@@ -2,7 +2,7 @@
 
 COMMANDS = {  # by their heading in the help
     "The five stages": ("fit-vectorizer", "transform", "train", "evaluate", "predict"),
-    "Finding a better model": ("tune", "run", "compare"),
+    "Finding a better model": ("tune", "select", "run", "compare"),
     "Understanding a model and its data": ("explain", "audit", "inspect", "export"),
 }
 COMMAND_NAMES = [name for names in COMMANDS.values() for name in names]

@@ -83,7 +83,7 @@ def choose_columns(table: Table, request: ReadRequest, source: str) -> ColumnCho
         labels_are_guessed=not known_labels and not table.has_fixed_columns,
         label_rule=rule,
         label_type=table.python_types[labels[0]] if labels and table.python_types else "str",
-        id=None if request.keep.all else row_id,
+        id=None if request.keep.all and request.answers_each_row else row_id,
         weight=weight,
         group=group,
         time=time,

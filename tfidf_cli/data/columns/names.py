@@ -19,6 +19,7 @@ LABEL_NAMES = (
 BOOKKEEPING_NAMES = (
     *("annotator", "annotatorid", "annotationid", "completedby", "createdat", "updatedat", "leadtime", "agreement"),
     *("split", "fold", "inputhash", "taskhash", "sessionid", "viewid", "timestamp"),
+    *("guess", "guessprobability", "secondguess"),  # from `tfidf select`
 )
 PRODIGY_ANSWERS = ("accept", "reject", "ignore")  # the values of its column `answer`
 USUAL_NAMES = frozenset((*TEXT_NAMES, *TITLE_NAMES, *LABEL_NAMES, "id"))

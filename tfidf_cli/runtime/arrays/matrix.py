@@ -81,6 +81,10 @@ class SparseMatrix(CsrArrays):
         """The columns of each row."""
         return IntLists(self.columns, self.offsets)
 
+    def row_hashes(self) -> Longs:
+        """Equal for equal rows."""
+        return IntLists(self.values.view(np.int32) ^ self.columns, self.offsets).set_hashes()
+
     def renumbered(self, new_columns: Ints | Longs) -> SparseMatrix:
         """Each column moved to `new_columns[column]`, or dropped where that is -1."""
         pattern = self.pattern.renumbered(new_columns)
