@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import tfidf_cli
@@ -61,6 +62,16 @@ def catalogue(rows, classes):
     own_words = (labels[:, None] * 7 + random.integers(5, size=(rows, 8)) * 1013) % 3000
     ids = np.where(random.random((rows, 8)) < 0.4, own_words, 3000 * random.random((rows, 8)) ** 3).astype(int)
     return [" ".join(f"w{word}" for word in row) for row in ids], [f"c{label}" for label in labels]
+
+
+def transactions(rows, seed=0):
+    """The memo, the amount and the channel each tell apart one pair of labels."""
+    random = np.random.default_rng(seed)
+    label = random.choice(["food", "rent", "salary", "cash"], rows)
+    amount = np.select([label == "rent", label == "salary"], [-1500, 2500], -40) * random.uniform(0.7, 1.3, rows)
+    memo = [f"{'market' if own == 'food' else 'payment'} ref{random.integers(20)}" for own in label]
+    channel = np.where(label == "cash", "atm", random.choice(["card", "online"], rows))
+    return pd.DataFrame({"memo": memo, "amount": amount.round(2), "channel": channel, "label": label})
 
 
 def news(path=TRAIN):

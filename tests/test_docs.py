@@ -8,10 +8,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
-from helpers import NEWS, ROOT, TEST, TRAIN, posix_only, topics, write_csv
+from helpers import NEWS, ROOT, TEST, TRAIN, posix_only, topics, transactions, write_csv
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+POOL = dict(zip(*topics(1000, seed=9), strict=True))
 
 
 def examples(page):
@@ -27,6 +30,16 @@ def lay_out_files(folder):
     for seed, name in enumerate(("mail", "mail-test", "inbox")):
         texts, labels = topics(2000, 2, seed)
         write_csv(folder / f"{name}.csv", texts, ["spam" if label == "c1" else "ham" for label in labels])
+    pd.DataFrame({"id": range(len(POOL)), "text": list(POOL)}).to_csv(folder / "pool.csv", index=False)
+    for seed, name in enumerate(("transactions", "new-transactions")):
+        transactions(300, seed).assign(customer=np.arange(300) % 60).to_csv(folder / f"{name}.csv", index=False)
+
+
+def fill_in_sheets(folder):
+    """As the reader does between two examples."""
+    for path in folder.glob("round*.csv"):
+        sheet = pd.read_csv(path)
+        sheet.assign(label=sheet["text"].map(POOL)).to_csv(path, index=False)
 
 
 def apply_changes(diff, checkout):
@@ -57,6 +70,7 @@ def test_examples_run(page, tmp_path):
             command = ["bash", "-eo", "pipefail", "-c", code] if language == "sh" else [sys.executable, "-c", code]
             done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
             assert done.returncode == 0, code + done.stderr
+            fill_in_sheets(tmp_path)
 
 
 def test_the_command_reference_is_current():

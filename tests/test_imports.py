@@ -31,7 +31,7 @@ def test_commands_import_only_what_they_need(model, arguments, absent):
     )
     imported = {line.split("|")[-1].strip() for line in done.stderr.decode().splitlines()}
     assert "typer" in imported
-    assert not imported & absent
+    assert not imported & (absent | {"onnx", "onnxruntime", "tokenizers", "huggingface_hub"})
 
 
 def imported_layers(path):

@@ -42,6 +42,13 @@ def test_models_give_the_same_answers_also_when_saved_again(saved, name, tmp_pat
         np.testing.assert_allclose(model.predict_proba(texts), expected["probabilities"], atol=1e-5)
 
 
+def test_a_model_with_every_kind_of_block_gives_the_same_answers():
+    expected = json.loads((FIXTURES / "format2" / "answers.json").read_text())["model-blocks.npz"]
+    model = tfidf_cli.load(FIXTURES / "format2" / "model-blocks.npz")
+    assert [block.kind for block in model.vectorizer.settings] == ["ngrams", "encoder", "vector", "number", "category"]
+    np.testing.assert_allclose(model.predict_proba(expected["columns"]), expected["probabilities"], atol=1e-5)
+
+
 def test_each_kind_is_described(tfidf, saved, version):
     for kind in ("vectorizer", "features", "model"):
         report = tfidf("inspect", saved / f"{kind}.npz", "--json").json

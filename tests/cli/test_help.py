@@ -1,9 +1,10 @@
 import os
 import shlex
 import shutil
+from pathlib import Path
 
 import pytest
-from helpers import DATA_SECTION, TEST, TRAIN, process, write_config_file
+from helpers import DATA_SECTION, TEST, TRAIN, as_csv, news, process, write_config_file
 
 import tfidf_cli
 from tfidf_cli.cli.commands import COMMAND_NAMES
@@ -18,6 +19,7 @@ def examples_in(help):
 def test_every_command_has_examples_and_they_run(tfidf):
     shutil.copy(TRAIN, ".")
     shutil.copy(TEST, ".")
+    Path("pool.csv").write_text(as_csv([["text"], *([text] for text in news(TEST)[0])]), "utf-8")
     write_config_file(DATA_SECTION, "news.yaml")
     for name in COMMAND_NAMES:
         examples = examples_in(tfidf(name, "--help").out)

@@ -15,6 +15,7 @@ import numpy as np
 import pytest
 from helpers import TRAIN, catalogue, topics, write_csv
 from scipy.special import log_softmax
+from tiny_encoder import rare_words, write_encoder
 
 import tfidf_cli
 from tfidf_cli import notes
@@ -95,6 +96,19 @@ def test_trials_score_the_same(tfidf, address):
         tfidf("tune", TRAIN, "-o", "m.npz", "--json", *how).json for how in ([], ["--scheduler", address])
     )
     assert cluster["leaderboard"] == local["leaderboard"]
+
+
+def test_an_encoder_and_corrections_and_select_give_the_local_answer(tfidf, address, save):
+    texts, labels = rare_words(90)
+    write_csv("train.csv", texts, labels)
+    save("text\n" + "\n".join(rare_words(500, seed=1)[0]), "pool.csv")
+    flags = ["--encoder", write_encoder("encoder"), "--corrections", write_csv("fix.csv", texts[:1], labels[1:2])]
+    outputs = []
+    for how in ([], ["--scheduler", address]):
+        leaderboard = tfidf("tune", "train.csv", *flags, "-o", f"{len(how)}.npz", "--json", *how).json["leaderboard"]
+        tfidf("select", "pool.csv", "-m", "0.npz", "--labelled", "train.csv", "-o", "next.csv", *how)
+        outputs.append((leaderboard, Path("next.csv").read_bytes()))
+    assert outputs[0] == outputs[1]
 
 
 def test_workers_read_urls_and_their_errors_reach_the_user(tfidf, address, files):

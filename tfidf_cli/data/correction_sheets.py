@@ -56,7 +56,8 @@ def read_corrections(source: Source, layout: DataLayout) -> tuple[list[Correctio
         return [], []
     finder = ColumnFinder(table, source.name)
     columns, separator = _find_columns(finder, layout), layout.settings.label_separator
-    if separator is None and layout.labels[~layout.labels.is_unlabelled].is_multi_label:
+    labelled = layout.labels[~layout.labels.is_unlabelled]
+    if separator is None and (labelled.is_multi_label or labelled.given_as_lists):
         separator = DEFAULT_SEPARATOR
     names = list(map(finder.reference, columns.labels))
     rule = LabelRule.infer([[row[at] for row in table.sample] for at in columns.labels], names, separator, source.name)

@@ -48,10 +48,11 @@ def predict(
 
 
 def predict_batch(batch: Batch[TextsOrRows], model: Model) -> Batch[Predictions]:
-    predictions = model.predict_rows(to_rows(batch, model.vectorizer).content)
+    rows = to_rows(batch, model.vectorizer)
+    predictions = model.predict_rows(rows.content)
     outcome = "the answer is the default guess" if predictions.abstained is None else "the model abstains"
     message = f"{{rows}} with no known term, so {outcome}."
-    return batch.with_content(predictions).with_note(message, predictions.no_known_terms.sum())
+    return rows.with_content(predictions).with_note(message, predictions.no_known_terms.sum())
 
 
 def _predict_and_present(

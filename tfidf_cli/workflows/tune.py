@@ -28,7 +28,7 @@ from tfidf_cli.runtime.workers import Workers
 from tfidf_cli.scoring.metrics import MultiLabelMetrics, SingleLabelMetrics
 from tfidf_cli.selection.tuning.corpus import Corpus, CorpusSummary, for_search, gather_corpus
 from tfidf_cli.selection.tuning.recipes import describe_classifier, describe_features
-from tfidf_cli.selection.tuning.search import Search, Trial, choose_metric, trial_metrics
+from tfidf_cli.selection.tuning.search import FEW_LABELS, Search, Trial, choose_metric, trial_metrics
 from tfidf_cli.selection.tuning.trials import TrialRunner
 from tfidf_cli.settings.blocks import ENGLISH_ENCODER, EncoderSettings
 from tfidf_cli.settings.config import Config, Values
@@ -41,7 +41,6 @@ from tfidf_cli.workflows.training_data import corrected, for_validation
 
 MAX_SEARCH_BYTES = 50_000_000  # of text; a larger corpus is searched on a sample
 SPARSE_TRIAL_BYTES_PER_SECOND = 1_500_000
-FEW_ROWS = 2000
 
 
 @frozen
@@ -93,12 +92,15 @@ def tune(
 
 
 def _with_pinned_encoder(config: Config) -> Config:
-    """Fetching it first finds a wrong name before the search, and lets the winning config name the exact revision."""
+    """Trying it first finds a wrong name before the search, and lets the winning config name the exact revision."""
     if not config.adds_encoder:
         return config
     from tfidf_cli.features.blocks.encoder.block import EncoderBlock
+    from tfidf_cli.features.blocks.encoder.repository import Repository
 
-    return config.updated(encoder=EncoderBlock.fetch(cast(EncoderSettings, config.blocks[-1])).pinned_name)
+    repository = Repository(config.given["encoder"])
+    EncoderBlock.from_repository(repository, cast(EncoderSettings, config.blocks[-1]))
+    return config.updated(encoder=repository.pinned_name)
 
 
 def _advise_on_encoder(tuned: Tuned, user: Config) -> None:
@@ -106,7 +108,7 @@ def _advise_on_encoder(tuned: Tuned, user: Config) -> None:
         return
     if user.adds_encoder:
         note("The encoder did not help on held-out rows, so the model leaves it out.")
-    elif tuned.rows <= FEW_ROWS:
+    elif tuned.rows <= FEW_LABELS:
         note(f"With so few rows, a pretrained encoder often helps. For English text, try --encoder {ENGLISH_ENCODER}.")
 
 
@@ -127,7 +129,7 @@ def _tune(
         validation, _ = _read_once(workers, validation_data, request_for(for_validation(config), "required"))
     share = _searched_share(sizes, time_budget)
     corpus, summary = _search_corpus(workers, texts, share, validation, config)
-    metric = choose_metric(metric, summary.labels, config.classifier)
+    metric = choose_metric(metric, summary, config)
     runner = TrialRunner(workers, corpus, summary, config.classifier)
     search = Search(runner, metric, deadline=math.inf if time_budget is None else started + time_budget)
     search.run(config)

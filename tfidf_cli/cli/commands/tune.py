@@ -8,7 +8,7 @@ from tfidf_cli.cli.setting_flags import CLASSIFIER, VECTORIZER
 from tfidf_cli.settings import values
 from tfidf_cli.settings.config import READING, TRAINING_COLUMNS
 
-METRIC_HELP = "The goal, such as macro_f1 or recall:LABEL. Default: accuracy, micro_f1, or one for the target."
+METRIC_HELP = "The goal, such as macro_f1 or recall:LABEL. Default: accuracy, or one that suits the job."
 BUDGET_HELP = "Skip trials that would end after this, as in 30 or 5m. The final fit comes on top."
 
 

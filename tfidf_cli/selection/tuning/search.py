@@ -21,6 +21,7 @@ from tfidf_cli.scoring.gates import LOWER_IS_BETTER, look_up, numbers_in
 from tfidf_cli.scoring.metrics import MultiLabelMetrics, SingleLabelMetrics
 from tfidf_cli.selection.held_out_report import held_out_metrics
 from tfidf_cli.selection.tuning import costs, recipes
+from tfidf_cli.selection.tuning.corpus import CorpusSummary
 from tfidf_cli.selection.tuning.recipes import Recipe
 from tfidf_cli.selection.tuning.trials import TrialRunner
 from tfidf_cli.settings.config import Config
@@ -32,6 +33,7 @@ ANSWER_METRICS = ("accuracy", "macro_f1", "micro_f1", "precision_at_1", "coverag
 TOP_RANK_METRICS = ("top_3_accuracy", "top_5_accuracy", "precision_at_3", "precision_at_5", "ndcg_at_3", "ndcg_at_5")
 CLASS_METRICS = ("precision", "recall", "f1")  # named with a label, as in recall:spam
 METRICS = (*ANSWER_METRICS, *TOP_RANK_METRICS, *CLASS_METRICS, *PROBABILITY_METRICS)
+FEW_LABELS = 2000  # labelled rows
 
 
 @frozen
@@ -41,21 +43,26 @@ class Trial:
     score: float | None  # None if a target is out of its reach
 
 
-def choose_metric(requested: str | None, labels: LabelSpace, settings: ClassifierSettings) -> str:
-    metric = requested or _default_metric(labels, settings)
+def choose_metric(requested: str | None, corpus: CorpusSummary, user: Config) -> str:
+    metric = requested or _default_metric(corpus, user)
     if metric.partition(":")[0] not in METRICS:
         raise SettingError(f"--metric cannot be {metric!r}. {suggest(metric, METRICS)}")
     return metric
 
 
-def _default_metric(labels: LabelSpace, settings: ClassifierSettings) -> str:
-    """A cut-off hangs on a few rows, so ranking by what it yields would pick luck. These measure all cut-offs."""
+def _default_metric(corpus: CorpusSummary, user: Config) -> str:
+    labels, settings = corpus.labels, user.classifier
+    # A cut-off hangs on a few rows, so ranking by what it yields would pick luck. These two measure all cut-offs.
     if settings.target_accuracy is not None:
         return "coverage_auc"
     if settings.has_target:
         goals = label_goals(settings, labels)
         return f"average_precision:{goals[0].label}" if len(goals) == 1 else "average_precision"
-    return "micro_f1" if labels.multi_label else "accuracy"
+    if labels.multi_label:
+        return "micro_f1"
+    # On few rows, accuracy is too coarse to choose an embedding's weight. Log loss finds the more accurate model.
+    has_embedding = any(block.is_embedding for block in user.blocks)
+    return "log_loss" if has_embedding and corpus.training_rows <= FEW_LABELS else "accuracy"
 
 
 class Search:

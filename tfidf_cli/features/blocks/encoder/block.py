@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from tfidf_cli.artifacts.reader import Artifact, known_kind, require, require_count
@@ -43,19 +45,14 @@ class EncoderBlock:
 
     @classmethod
     def fit(cls, corpus: PreparedCorpus[Strings, None], settings: EncoderSettings) -> EncoderBlock:
-        return cls.fetch(settings)
+        return cls.from_repository(Repository(settings.encoder or ""), settings)
 
     @classmethod
-    def fetch(cls, settings: EncoderSettings) -> EncoderBlock:
-        repository = Repository(settings.encoder or "")
+    def from_repository(cls, repository: Repository, settings: EncoderSettings) -> EncoderBlock:
         encoder = repository.encoder(settings)
         longest_text = "a " * encoder.max_tokens  # so that a limit which the network cannot take fails now
-        return cls(settings, encoder, repository.revision, width=len(encoder.encode(longest_text)))
-
-    @property
-    def pinned_name(self) -> str:
-        """What fetches this very encoder again."""
-        return f"{self.encoder.name}@{self.revision}" if self.revision else self.encoder.name
+        width = len(encoder.encode(longest_text))
+        return cls(replace(settings, encoder=repository.name), encoder, repository.revision, width)
 
     def transform(self, prepared: Strings) -> SparseMatrix:
         self.encoder.load()

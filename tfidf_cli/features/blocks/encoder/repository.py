@@ -28,8 +28,8 @@ class Repository:
     """All files come from one revision."""
 
     def __init__(self, name_or_folder: str) -> None:
-        self.name, self.revision = name_or_folder, None
-        self._folder = Path(os.path.expanduser(name_or_folder))
+        self._folder = Path(os.path.abspath(os.path.expanduser(name_or_folder)))
+        self.name, self.revision = self._folder.name, None  # a model is shared, so it must not record a whole path
         if self._folder.is_dir():
             return
         if not _is_name_on_hub(name_or_folder):
@@ -37,6 +37,11 @@ class Repository:
         self.name, _, wanted_revision = name_or_folder.partition("@")
         self._folder = self._download(CONFIG_FILES, wanted_revision or None)
         self.revision = self._folder.name  # the commit
+
+    @property
+    def pinned_name(self) -> str:
+        """What fetches these very files again, from any working folder."""
+        return f"{self.name}@{self.revision}" if self.revision else str(self._folder)
 
     def _download(self, patterns: tuple[str, ...], revision: str | None) -> Path:
         hub, hub_utilities = library("huggingface_hub"), library("huggingface_hub.utils")
