@@ -33,7 +33,7 @@ def test_every_command_has_examples_and_they_run(tfidf):
 
 def test_flags_are_listed_under_their_headings(tfidf):
     sections = dict(section.split(":\n", 1) for section in tfidf("train", "-h").out.split("\n\n") if ":\n" in section)
-    reading = (*READING, *TRAINING_COLUMNS, "validation")
+    reading = (*READING, *TRAINING_COLUMNS, "validation", "corrections")
     for heading, names in (("Reading data", reading), ("Vectorizer", VECTORIZER), ("Classifier", CLASSIFIER)):
         assert [line.split()[0] for line in sections[heading].splitlines() if line[2] == "-"] == list(
             map(flag_of, names)
