@@ -11,7 +11,7 @@ from tfidf_cli.runtime.arrays.strings import Strings
 
 def parsed(*cells):
     numbers = Numbers.parse(Strings.of(cells), "amount")
-    return numbers.values(only_mark(numbers.marks_seen)).tolist()
+    return numbers.values[only_mark(numbers.marks_seen) or "point"].tolist()
 
 
 @pytest.mark.parametrize(
@@ -32,6 +32,13 @@ def parsed(*cells):
         ("−7", -7),
         ("EUR 5,5", 5.5),
         ("12.50 DR", -12.5),
+        ("Dr 12.50", -12.5),
+        ("12.50 CR", 12.5),
+        ("15000 IDR", 15000),
+        ("44,71 €-", -44.71),
+        (" $ (44.71)", -44.71),
+        (" $-   ", 0),
+        ("500,- €", 500),
         (".5", 0.5),
         ("1.5e-3", 0.0015),
         (" 15% ", 15),

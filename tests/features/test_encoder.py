@@ -122,7 +122,16 @@ def test_max_size_counts_the_encoder(tfidf, encoder):
     tfidf("train", "many.csv", "--encoder", encoder, "-C", 1, "--max-size", limit, "-o", "m.npz")
     assert Path("m.npz").stat().st_size <= limit
     assert accuracy(tfidf, "m.npz") > 0.95
-    tfidf("train", "many.csv", "--encoder", encoder, "--max-size", "50KB", "-o", "m.npz", status=2)
+    refused = tfidf("train", "many.csv", "--encoder", encoder, "--max-size", "50KB", "-o", "m.npz", status=2)
+    assert "too small for the encoder" in refused.err
+
+
+@pytest.mark.parametrize("command", ["train", "tune"])
+def test_it_reads_the_column_that_the_other_blocks_read(tfidf, encoder, command):
+    texts, labels = rare_words(90)
+    write_csv("columns.csv", ["x"] * 90, labels, memo=texts)
+    tfidf(command, "columns.csv", "--block", "column: memo", "--encoder", encoder, "-o", "m.npz")
+    assert {block.column for block in tfidf_cli.load("m.npz").vectorizer.settings} == {"memo"}
 
 
 def with_external_data(model):

@@ -48,6 +48,7 @@ def test_a_text_gets_the_same_vector_alone_as_among_others(vectorizer):
 def test_tune_gains_from_it_and_pins_it_and_the_model_works_offline(tfidf, vectorizer, tmp_path):
     report = tfidf("tune", TRAIN, "--encoder", ENGLISH_ENCODER, "-o", "m.npz", "--json").json
     assert re.fullmatch(f"{ENGLISH_ENCODER}@[0-9a-f]{{40}}", report["settings"]["vectorizer"]["encoder"])
+    assert tfidf("inspect", "m.npz", "--json").json["encoder"] == report["settings"]["vectorizer"]["encoder"]
     offline = os.environ | {
         "HF_HUB_OFFLINE": "1",
         "HF_HOME": str(tmp_path / "empty"),

@@ -79,6 +79,69 @@ def test_an_unclear_decimal_mark_is_refused_until_it_is_set():
     assert "value: under 3400" in one_block(["1,200", "3,400"], kind="number", decimal="point").terms()
 
 
+def test_an_ambiguous_amount_is_never_read_by_its_neighbours():
+    vectorizer = one_block(["10,50", "1500"], kind="number")
+    assert terms_of(vectorizer, ["1.600"]) == [["value: 1500 or more"]]
+    with pytest.raises(tfidf_cli.TfidfError, match="decimals or thousands"):
+        terms_of(vectorizer, ["1.600", "5.5"])
+
+
+def test_a_code_is_the_same_category_when_saved_as_a_float():
+    assert terms_of(one_block(["5411.0", "5812.0"], kind="category"), ["5411"]) == [["value: 5411"]]
+
+
+def recurring_memos(rows, seed):
+    """Each of 30 shops has one memo and one label."""
+    frame = transactions(rows, seed)
+    shops = np.random.default_rng(seed).integers(30, size=rows)
+    return frame.assign(memo=[f"card payment to shop{n} in town{n}" for n in shops], label=[f"c{n % 6}" for n in shops])
+
+
+def test_rows_with_one_memo_and_different_amounts_are_no_copies(tfidf):
+    recurring_memos(600, seed=0).to_csv("train.csv", index=False)
+    recurring_memos(300, seed=1).to_csv("new.csv", index=False)
+    assert tfidf("train", "train.csv", *BLOCKS, "-o", "m.npz", "--json").json["held_out"]["accuracy"] > 0.97
+    tfidf("transform", "train.csv", "--vectorizer", "m.npz", "-o", "f.npz")
+    assert tfidf("train", "f.npz", "-o", "n.npz", "--json").json["held_out"]["accuracy"] > 0.97
+    assert tfidf("tune", "train.csv", *BLOCKS, "-o", "n.npz", "--json").json["accuracy"] > 0.97
+    validated = tfidf("train", "train.csv", *BLOCKS, "--validation", "new.csv", "-o", "n.npz", "--json").json
+    assert validated["held_out"]["rows"] > 295  # an amount can recur by chance
+    assert "training rows" not in tfidf("evaluate", "new.csv", "-m", "m.npz").err
+    assert "training rows" in tfidf("evaluate", "train.csv", "-m", "m.npz").err
+    audit = tfidf("audit", "train.csv", *BLOCKS, "--test", "new.csv", "--json").json
+    assert audit["duplicate_rows"] + audit["near_duplicate_rows"] + audit["test_duplicates"] < 10
+    assert audit["suspect_rows"] == 0
+    recurring_memos(300, seed=1).drop(columns="label").to_csv("pool.csv", index=False)
+    picked = tfidf("select", "pool.csv", "-m", "m.npz", "--labelled", "train.csv", "--top", 50, "-o", "s.csv", "--json")
+    assert picked.json["selected"] == 50
+    assert picked.json["already_labelled"] < 5
+
+
+def test_rows_that_repeat_in_every_column_still_stay_together(tfidf):
+    frame = transactions(200).assign(
+        memo=[f"ref{n} shop{n}" for n in range(200)], label=["a", "b"] * 100, channel="card"
+    )
+    frame.to_csv("once.csv", index=False)
+    frame.to_csv("again.csv", index=False, sep=";", decimal=",")
+    pd.concat([frame] * 2).to_csv("twice.csv", index=False)
+    assert tfidf("train", "twice.csv", *BLOCKS, "-o", "m.npz", "--json").json["held_out"]["accuracy"] < 0.65
+    assert tfidf("audit", "once.csv", "again.csv", *BLOCKS, "--json").json["duplicate_rows"] == 200
+
+
+def test_a_correction_needs_the_amount_to_find_its_row(tfidf, bank):
+    sheet = transactions(400)[:1].assign(label="gift")
+    sheet.to_excel("fix.xlsx", index=False)
+    report = tfidf("train", "train.csv", *BLOCKS, "--corrections", "fix.xlsx", "-o", "m.npz", "--json").json
+    assert report["corrections"]["changed"] == 1
+    sheet.drop(columns="amount").to_csv("fix.csv", index=False)
+    assert (
+        "different rows"
+        in tfidf("train", "train.csv", *BLOCKS, "--corrections", "fix.csv", "-o", "m.npz", status=2).err
+    )
+    tfidf("audit", "train.csv", *BLOCKS, "--top", 3, "-o", "review.csv")
+    assert list(pd.read_csv("review.csv"))[-4:] == ["text", "amount", "channel", "old_label"]
+
+
 def test_a_category_is_a_whole_cell_whatever_its_case_and_spacing():
     vectorizer = one_block(["Direct debit", "card", ""], kind="category")
     assert terms_of(vectorizer, [" direct  DEBIT", "debit", None]) == [["value: direct debit"], [], []]
@@ -90,7 +153,7 @@ def test_new_categories_and_missing_columns_are_named(tfidf, bank):
     assert "5 rows with a value of 'channel' that training never saw" in tfidf("predict", "new.csv", "-m", "m.npz").err
     transactions(5).drop(columns="amount").to_csv("new.csv", index=False)
     assert "'amount'" in tfidf("predict", "new.csv", "-m", "m.npz", status=2).err
-    assert "'amount'" in tfidf("predict", "--text", "market", "-m", "m.npz").err
+    assert "--text leaves empty" in tfidf("predict", "--text", "market", "-m", "m.npz").err
     assert "needs a column" in tfidf("train", "train.csv", "--block", "kind: number", "-o", "m.npz", status=2).err
 
 

@@ -43,6 +43,38 @@ def test_the_sheet_from_audit(tfidf, columns):
     assert_as_if_right(tfidf, "--corrections", "review.xlsx", **columns)
 
 
+def test_audit_replaces_its_sheet_only_until_that_is_edited(tfidf):
+    write_csv("noisy.csv", TEXTS, NOISY)
+    for _ in range(2):
+        tfidf("audit", "noisy.csv", "--top", 5, "-o", "review.csv")
+    sheet = pd.read_csv("review.csv")
+    sheet.assign(label=sheet["suggested"]).to_csv("review.csv", index=False)
+    assert "would be lost" in tfidf("audit", "noisy.csv", "-o", "review.csv", status=2).err
+    assert list(pd.read_csv("review.csv")["label"]) == list(sheet["suggested"])
+
+
+def changed_rows(tfidf, *data):
+    return tfidf("train", *data, "--corrections", "fix.csv", "-o", "m.npz", "--json").json["corrections"]["changed"]
+
+
+def test_a_text_corrects_its_copies_but_a_sheet_from_audit_names_one(tfidf):
+    write_csv("data.csv", [*TEXTS, TEXTS[0]], [*LABELS, LABELS[0]])
+    write_csv("fix.csv", TEXTS[:1], ["other"])
+    assert changed_rows(tfidf, "data.csv") == 2
+    write_csv("fix.csv", TEXTS[:1], ["other"], row=[301], suggested=["other"])
+    assert changed_rows(tfidf, "data.csv") == 1
+
+
+def test_files_that_both_count_their_ids_from_the_start(tfidf, save):
+    write_csv("january.csv", TEXTS[:150], LABELS[:150], id=IDS[:150])
+    write_csv("february.csv", TEXTS[150:], LABELS[150:], id=IDS[:150])
+    tfidf("audit", "february.csv", "--top", 20, "-o", "fix.csv")
+    assert changed_rows(tfidf, "january.csv", "february.csv") == 0
+    assert "other data" in tfidf("train", "january.csv", "--corrections", "fix.csv", "-o", "m.npz", status=2).err
+    by_id = ["--corrections", save("id,label\n0003,c0\n"), "-o", "m.npz"]
+    assert "different rows" in tfidf("train", "january.csv", "february.csv", *by_id, status=2).err
+
+
 def test_the_sheet_from_predict(tfidf):
     tfidf("train", write_csv("noisy.csv", TEXTS, NOISY, id=IDS), "-o", "first.npz")
     tfidf("predict", "noisy.csv", "-m", "first.npz", "-o", "answers.csv")
@@ -69,7 +101,8 @@ def test_an_id_with_two_labels_is_pointed_out(tfidf, command):
 def test_label_sets_and_labels_from_python(tfidf, save):
     frame = pd.DataFrame({"id": IDS, "text": TEXTS, "label": [[label] for label in LABELS]})
     model = tfidf_cli.train(frame, corrections=save('id,label\n0003,"c0,extra"\n0004,extra\n'))
-    assert model.classes == ["c0", "c1", "c2", "extra"]
+    right = tfidf_cli.train(frame.assign(label=[*frame["label"][:3], ["c0", "extra"], ["extra"], *frame["label"][5:]]))
+    assert model.predict_proba(TEXTS).tolist() == right.predict_proba(TEXTS).tolist()
     frame["label"] = [int(label[1]) for label in LABELS]
     assert tfidf_cli.train(frame, corrections=save("id,label\n0003,7\n")).classes == [0, 1, 2, 7]
 

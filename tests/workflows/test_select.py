@@ -60,7 +60,7 @@ def test_labelled_rows_are_skipped_by_text_by_id_and_by_their_own_label(tfidf):
     )
     result = tfidf("select", "pool.csv", "--labelled", "by-text.csv", "--labelled", "by-id.csv", "-o", "next.csv")
     assert sorted(picked_rows()) == list(range(30, 40))
-    assert "only 10 different texts" in result.err
+    assert "only 10 different rows" in result.err
 
 
 def test_it_avoids_near_copies(tfidf, pool):

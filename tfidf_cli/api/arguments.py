@@ -74,6 +74,8 @@ def start_job(
 ) -> Iterator[Job]:
     running = {"jobs": values.jobs, "memory_limit": values.byte_size, "scheduler": values.text}
     jobs, memory_limit, scheduler = (parse_keyword(name, settings.pop(name, None), running[name]) for name in running)
+    if is_table(settings.get("corrections")):
+        raise SettingError("corrections= takes paths. Save the table, or change the labels in the data itself.")
     config = _read_config(settings.pop("config", None)).updated(**settings)
     _refuse_unused(settings, function, has_columns=texts is None)
     if (data is not None and texts is not None) or (labels is not None and texts is None):

@@ -12,6 +12,11 @@ ROWS = "{rows}"  # in a message, stands for the number of rows that it applies t
 BatchNotes = Counter[str]  # from a message to a number of rows
 
 
+def note_for_rows(message: str, rows: int) -> BatchNotes:
+    """Nothing, if there are no such rows."""
+    return BatchNotes({message: int(rows)} if rows else {})
+
+
 class NoteCollector:
     """Shows a note that counts rows at the end, and any other as soon as it arrives."""
 

@@ -4,29 +4,35 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product, repeat
 
 from tfidf_cli.data.columns.finder import ColumnFinder
-from tfidf_cli.data.columns.names import LABEL_NAMES, TEXT_NAMES
+from tfidf_cli.data.columns.names import LABEL_NAMES, TEXT_NAMES, simplified
 from tfidf_cli.data.formats import open_table
 from tfidf_cli.data.labels import Labels
 from tfidf_cli.data.labels.parsing import LabelRule
-from tfidf_cli.data.matching import id_keys, text_keys
+from tfidf_cli.data.matching import detail_hashes, id_hashes, text_hashes
 from tfidf_cli.data.request import ReadRequest
 from tfidf_cli.data.sources import Source
+from tfidf_cli.data.sources.arguments import find_sources
 from tfidf_cli.data.table import ParsedChunk
+from tfidf_cli.errors import DataError, SettingError
+from tfidf_cli.files import holds_anything
 from tfidf_cli.frozen import frozen
 from tfidf_cli.runtime.arrays.strings import Strings
 from tfidf_cli.settings.schema import DataSettings
 
 CORRECTED_NAMES = ("corrected", "correction", "correctedlabel", "correctlabel", "newlabel")
+OLD_LABEL = "old_label"  # the last column of a sheet from `audit`
 DEFAULT_SEPARATOR = ","  # between the labels of one row, in the sheets that we write
 
 
 @frozen
 class Correction:
     labels: list[str]
-    id: int  # this and the next are keys, as in `RowIdentities`
-    text: int
+    id_hash: int  # this and the next two are as in `RowIdentities`
+    text_hash: int
+    detail_hash: int | None  # None if the sheet lacks those columns
     row: int | None  # its position in the data that `audit` was given
     shown: str  # the id or the text, for messages
 
@@ -37,6 +43,7 @@ class DataLayout:
 
     settings: DataSettings
     text_columns: Sequence[str]
+    detail_columns: Sequence[str]
     labels: Labels
 
 
@@ -47,6 +54,7 @@ class _SheetColumns:
     row: list[int]
     abstained: list[int]
     text: list[int]
+    details: list[int]
 
 
 def read_corrections(source: Source, layout: DataLayout) -> tuple[list[Correction], list[str]]:
@@ -61,9 +69,32 @@ def read_corrections(source: Source, layout: DataLayout) -> tuple[list[Correctio
         separator = DEFAULT_SEPARATOR
     names = list(map(finder.reference, columns.labels))
     rule = LabelRule.infer([[row[at] for row in table.sample] for at in columns.labels], names, separator, source.name)
-    wanted = sorted({*columns.labels, *columns.id, *columns.row, *columns.abstained, *columns.text})
+    wanted = sorted({*columns.labels, *columns.id, *columns.row, *columns.abstained, *columns.text, *columns.details})
     chunks = (parse(wanted) for parse in table.chunks)
     return [correction for chunk in chunks for correction in _corrections(chunk, columns, rule, layout)], names
+
+
+def require_unedited(path: str) -> None:
+    """Refuse to replace a sheet from `audit` that someone has worked on. It may be the only copy of that work."""
+    if not holds_anything(path):
+        return
+    try:
+        (source,) = find_sources([path], DataSettings(), str)
+        table = open_table(source, ReadRequest(DataSettings(), "required"))
+        names = list(map(simplified, table.names or ()))
+        if simplified(OLD_LABEL) not in names:
+            return
+        old, new = (
+            names.index(simplified(OLD_LABEL)),
+            [names.index(own) for own in ("label", *CORRECTED_NAMES) if own in names],
+        )
+        chunks = [parse(sorted([old, *new])).columns for parse in table.chunks]
+    except DataError:
+        return
+    for columns, position in product(chunks, new):
+        labels = zip(columns[position].text().tolist(), columns[old].text().tolist(), strict=True)
+        if any(label and label != old_label for label, old_label in labels):
+            raise SettingError(f"{path} has edited labels, which would be lost. Choose another name, or delete it.")
 
 
 def _find_columns(finder: ColumnFinder, layout: DataLayout) -> _SheetColumns:
@@ -89,7 +120,8 @@ def _find_columns(finder: ColumnFinder, layout: DataLayout) -> _SheetColumns:
             "no column says which rows are meant", "Add 'id' or 'text', as `tfidf predict --keep-all` does."
         )
     is_from_audit = finder.has("suggested")
-    return _SheetColumns(labels, ids, first_called("row") if is_from_audit else [], first_called("abstained"), text)
+    row = first_called("row") if is_from_audit else []
+    return _SheetColumns(labels, ids, row, first_called("abstained"), text, all_called(layout.detail_columns))
 
 
 def _corrections(chunk: ParsedChunk, at: _SheetColumns, rule: LabelRule, layout: DataLayout) -> Iterator[Correction]:
@@ -106,7 +138,9 @@ def _corrections(chunk: ParsedChunk, at: _SheetColumns, rule: LabelRule, layout:
     ids, texts, known = cells(at.id), cells(at.text), set(layout.labels.names)
     shown = [own_id or text for own_id, text in zip(ids.tolist(), texts.tolist(), strict=True)]
     rows = [int(cell) - 1 if cell.isdecimal() else None for cell in cells(at.row).tolist()]
-    corrections = map(Correction, labels.tolist(), id_keys(ids).tolist(), text_keys(texts).tolist(), rows, shown)
+    details = detail_hashes({name: cells([own]) for name, own in zip(layout.detail_columns, at.details, strict=False)})
+    hashes = id_hashes(ids).tolist(), text_hashes(texts).tolist(), repeat(None) if details is None else details.tolist()
+    corrections = map(Correction, labels.tolist(), *hashes, rows, shown)
     for correction, is_unlabelled, abstained in zip(
         corrections, labels.is_unlabelled, cells(at.abstained).tolist(), strict=True
     ):

@@ -1,56 +1,89 @@
-"""Recognising a row that has been through a spreadsheet, by its id or its text."""
+"""Recognising a row again, even after it has been through a spreadsheet."""
 
 from __future__ import annotations
 
+import math
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from tfidf_cli.data.batch import Batch
-from tfidf_cli.data.texts import Texts
+from tfidf_cli.data.records import FORMULA_GUARD
+from tfidf_cli.data.texts import DetailColumn, Texts
 from tfidf_cli.frozen import frozen
 from tfidf_cli.runtime.array_types import Longs, Selection
+from tfidf_cli.runtime.arrays.index import HashIndex
+from tfidf_cli.runtime.arrays.ragged import hash_integers
 from tfidf_cli.runtime.arrays.strings import Strings
 
-NO_KEY = 0  # the signature of an empty string
-FORMULA_GUARD = "'"  # which our CSV files put before a cell that looks like a formula
+NO_HASH = 0  # the signature of an empty string
 
 
-def id_keys(ids: Strings) -> Longs:
+def comparable(text: str) -> str:
+    """Equal for texts that differ only in case, spacing and how accents are stored."""
+    return " ".join(unicodedata.normalize("NFC", text).lstrip(FORMULA_GUARD).casefold().split())
+
+
+def text_hashes(texts: Strings) -> Longs:
+    return Strings.of(map(comparable, texts.tolist())).signatures()
+
+
+def id_hashes(ids: Strings) -> Longs:
     ids = ids.strip()
     is_guarded = ids.lengths > 0
     is_guarded[is_guarded] = ids.data[ids.starts[is_guarded]] == ord(FORMULA_GUARD)
     return Strings(ids.data, ids.starts + is_guarded, ids.ends).signatures()
 
 
-def text_keys(texts: Strings) -> Longs:
-    """Equal for texts that differ only in case, spacing and how accents are stored."""
-    composed = (unicodedata.normalize("NFC", text) for text in texts.tolist())
-    return Strings.of(" ".join(text.lstrip(FORMULA_GUARD).casefold().split()) for text in composed).signatures()
+def detail_hashes(columns: Mapping[str, Strings]) -> Longs | None:
+    """Equal for rows with the same numbers and categories, however those are written. None if there are none."""
+    hashes = None
+    for name in sorted(name for name in columns if isinstance(name, DetailColumn)):
+        index = HashIndex(columns[name])
+        own = Strings.of(map(_comparable_detail, index.distinct.tolist())).signatures()[index.ids]
+        hashes = combined(own, hashes)
+    return hashes
+
+
+def _comparable_detail(cell: str) -> str:
+    from tfidf_cli.data.numbers import readings_of  # its patterns are slow to compile, and seldom needed
+
+    return next((repr(number) for number in readings_of(cell) if not math.isnan(number)), comparable(cell))
+
+
+def combined(hashes: Longs, others: Longs | None) -> Longs:
+    """Equal where both are."""
+    return hashes if others is None else hashes + hash_integers(others)
 
 
 @frozen
 class RowIdentities:
-    """A number for each row's id and for its text, or NO_KEY where it has none."""
+    """A hash of each row's id and of its text, or NO_HASH where it has none."""
 
     ids: Longs
     texts: Longs
+    details: Longs  # see `detail_hashes`
 
     @classmethod
     def of(cls, batch: Batch[object]) -> RowIdentities:
-        nothing = np.full(len(batch), NO_KEY)
-        return cls(
-            nothing if batch.ids is None else id_keys(batch.ids),
-            text_keys(batch.content.joined()) if isinstance(batch.content, Texts) else nothing,
-        )
+        nothing = np.full(len(batch), NO_HASH)
+        ids = nothing if batch.ids is None else id_hashes(batch.ids)
+        if not isinstance(batch.content, Texts):
+            return cls(ids, nothing, nothing)
+        details = detail_hashes(batch.content.columns)
+        return cls(ids, text_hashes(batch.content.joined()), nothing if details is None else details)
 
     @classmethod
     def concatenate(cls, parts: Sequence[RowIdentities]) -> RowIdentities:
-        return cls(np.concatenate([part.ids for part in parts]), np.concatenate([part.texts for part in parts]))
+        return cls(
+            np.concatenate([part.ids for part in parts]),
+            np.concatenate([part.texts for part in parts]),
+            np.concatenate([part.details for part in parts]),
+        )
 
     def __len__(self) -> int:
         return len(self.ids)
 
     def __getitem__(self, rows: Selection) -> RowIdentities:
-        return RowIdentities(self.ids[rows], self.texts[rows])
+        return RowIdentities(self.ids[rows], self.texts[rows], self.details[rows])

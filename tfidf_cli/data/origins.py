@@ -1,4 +1,4 @@
-"""Where and when rows come from: the values of --group-column and --time-column."""
+"""What says how rows are related: the values of --group-column and --time-column, and their details."""
 
 from __future__ import annotations
 
@@ -17,13 +17,16 @@ NO_GROUP = 0  # the signature of an empty cell
 class Origins:
     groups: Longs | None = None  # the signature of each row's cell
     times: Doubles2D | None = None  # both readings of each row's cell; see `dates`
+    details: Longs | None = None  # see `detail_hashes`; it is set as texts are prepared
 
     def __bool__(self) -> bool:
         return self.groups is not None or self.times is not None
 
     def __getitem__(self, rows: Selection) -> Origins:
         return Origins(
-            None if self.groups is None else self.groups[rows], None if self.times is None else self.times[rows]
+            None if self.groups is None else self.groups[rows],
+            None if self.times is None else self.times[rows],
+            None if self.details is None else self.details[rows],
         )
 
     def group_keys(self, row_hashes: Longs) -> Longs:
@@ -39,9 +42,8 @@ class Origins:
     @classmethod
     def concatenate(cls, parts: Sequence[Origins]) -> Origins:
         require_same_flags([part.flags for part in parts])
-        groups = [part.groups for part in parts if part.groups is not None]
-        times = [part.times for part in parts if part.times is not None]
-        return cls(np.concatenate(groups) if groups else None, np.concatenate(times) if times else None)
+        columns = zip(*((part.groups, part.times, part.details) for part in parts), strict=True)
+        return cls(*(None if any(own is None for own in column) else np.concatenate(column) for column in columns))
 
 
 def require_same_flags(flags_of_parts: Sequence[tuple[str, ...]]) -> None:

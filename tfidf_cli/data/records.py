@@ -13,6 +13,7 @@ from tfidf_cli.phrases import quoted_list
 Cells = list[Any]  # all of one type: str, float, int or bool, or for JSON and Parquet also lists
 Records = Mapping[str, Cells | TypedCells]
 
+FORMULA_GUARD = "'"  # goes before a CSV cell that a spreadsheet would take for a formula
 FLOAT_FORMAT = "%.7g"  # all the digits that a float32 has
 
 

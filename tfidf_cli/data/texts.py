@@ -24,6 +24,10 @@ class ValueColumn(str):
     """A key in `Texts` for a column of numbers, categories or vectors. A row's text cannot stand in for it."""
 
 
+class DetailColumn(ValueColumn):
+    """Of numbers or categories. Rows with the same text are different rows if their details differ."""
+
+
 def keys_of_text(keys: Iterable[str]) -> list[str]:
     return [key for key in keys if not isinstance(key, ValueColumn)]
 

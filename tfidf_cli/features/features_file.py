@@ -103,6 +103,7 @@ class _OriginsWriter:
 
     def __init__(self) -> None:
         self._groups, self._readings = GrowingArray(np.int64), [GrowingArray(np.float64), GrowingArray(np.float64)]
+        self._details = GrowingArray(np.int64)
         self._flags: list[tuple[str, ...]] = []
         self._deciding_times: list[Doubles2D] = []
 
@@ -110,6 +111,8 @@ class _OriginsWriter:
         self._flags.append(origins.flags)
         if origins.groups is not None:
             self._groups.append(origins.groups)
+        if origins.details is not None:
+            self._details.append(origins.details)
         if origins.times is not None:
             self._deciding_times.append(rows_deciding_order(origins.times))
             for reading, times in zip(self._readings, origins.times.T, strict=True):
@@ -117,7 +120,8 @@ class _OriginsWriter:
 
     def arrays(self) -> dict[str, Array | GrowingArray]:
         require_same_flags(self._flags)
-        arrays: dict[str, Array | GrowingArray] = {"groups": self._groups} if self._groups.size else {}
+        hashes = {"groups": self._groups, "details": self._details}
+        arrays: dict[str, Array | GrowingArray] = {name: array for name, array in hashes.items() if array.size}
         if self._deciding_times:
             arrays["times"] = self._readings[choose_reading(self._deciding_times)]
         return arrays
@@ -132,8 +136,8 @@ def read_features(artifact: Artifact, width: int) -> Iterator[Batch[SparseMatrix
     matrix = RaggedReader(artifact, *MATRIX, summary.rows)
     labels = RaggedReader(artifact, *LABELS, summary.rows) if has_labels(artifact) else None
     ids = RaggedReader(artifact, *IDS, summary.rows) if "id_bytes" in artifact else None
-    weights, groups, times, is_unlabelled = (
-        _open_column(artifact, name, summary.rows) for name in ("weights", "groups", "times", "unlabelled")
+    weights, groups, times, details, is_unlabelled = (
+        _open_column(artifact, name, summary.rows) for name in ("weights", "groups", "times", "details", "unlabelled")
     )
     rows_left = summary.rows
     while rows_left:
@@ -147,6 +151,7 @@ def read_features(artifact: Artifact, width: int) -> Iterator[Batch[SparseMatrix
             origins=Origins(
                 groups=groups.read(rows, np.int64) if groups else None,
                 times=np.repeat(times.read(rows, np.float64)[:, None], 2, axis=1) if times else None,
+                details=details.read(rows, np.int64) if details else None,
             ),
         )
         require(batch.weights is None or (batch.weights >= 0).all(), "a row weight")

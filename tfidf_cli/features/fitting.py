@@ -12,7 +12,7 @@ from tfidf_cli.data.texts import Texts
 from tfidf_cli.errors import no_rows_error
 from tfidf_cli.features.blocks import block_class
 from tfidf_cli.features.blocks.protocol import PreparedBatch, PreparedCorpus
-from tfidf_cli.features.vectorizer import Vectorizer, prepare
+from tfidf_cli.features.vectorizer import Vectorizer, prepare_batch
 from tfidf_cli.frozen import frozen
 from tfidf_cli.runtime.arrays.matrix import SparseMatrix
 from tfidf_cli.runtime.handles import Handle, Item, consume
@@ -61,8 +61,8 @@ def fit_transform(workers: Workers, texts: Texts, blocks: Sequence[BlockSettings
 def _read_and_prepare(
     lazy: LazyBatch[Texts], blocks: Sequence[BlockSettings], labelled_only: bool
 ) -> tuple[PreparedBatch, BatchSummary]:
-    batch = read_batch(lazy, labelled_only)
-    prepared = prepare(batch.content, blocks)
-    summaries = [block_class(settings.kind).summarize(own) for settings, own in zip(blocks, prepared, strict=True)]
-    summary = BatchSummary(len(batch), summaries, batch.notes, batch.remembered_columns)
-    return replace(batch, notes=BatchNotes()).with_content(prepared), summary
+    texts = read_batch(lazy, labelled_only)
+    batch = prepare_batch(texts, blocks)
+    summaries = [block_class(settings.kind).summarize(own) for settings, own in zip(blocks, batch.content, strict=True)]
+    summary = BatchSummary(len(texts), summaries, batch.notes, batch.remembered_columns)
+    return replace(batch, notes=BatchNotes()), summary

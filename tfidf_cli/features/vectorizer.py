@@ -14,7 +14,8 @@ from tfidf_cli.artifacts.format import KINDS
 from tfidf_cli.artifacts.reader import Artifact, known_kind, open_artifact, require, require_count
 from tfidf_cli.artifacts.writer import Contents, GrowingArray, save_artifact
 from tfidf_cli.data.batch import Batch, cut_into_smaller_batches, split_into_batches
-from tfidf_cli.data.texts import JOINED_TEXT, Texts, TextsLike, ValueColumn
+from tfidf_cli.data.matching import detail_hashes
+from tfidf_cli.data.texts import JOINED_TEXT, DetailColumn, Texts, TextsLike, ValueColumn
 from tfidf_cli.features.blocks import BLOCKS, block_class
 from tfidf_cli.features.blocks.protocol import AnyBlock, HasNotes, HasTerms, PreparedBatch, Prunable
 from tfidf_cli.features.fingerprint import compute_fingerprint
@@ -39,7 +40,9 @@ R = TypeVar("R")
 
 def column_read_by(block: BlockSettings) -> str:
     """The block's key in `Texts`."""
-    return (block.column or JOINED_TEXT) if block.reads_text else ValueColumn(block.column)
+    if block.reads_text:
+        return block.column or JOINED_TEXT
+    return ValueColumn(block.column) if block.is_embedding else DetailColumn(block.column)
 
 
 def columns_read_by(blocks: Sequence[BlockSettings]) -> tuple[str, ...]:
@@ -50,6 +53,12 @@ def columns_read_by(blocks: Sequence[BlockSettings]) -> tuple[str, ...]:
 def prepare(texts: Texts, blocks: Sequence[BlockSettings]) -> tuple[object, ...]:
     """The texts as each block prepares them. See `Block.prepare`."""
     return tuple(block_class(block.kind).prepare(texts.columns[column_read_by(block)], block) for block in blocks)
+
+
+def prepare_batch(batch: Batch[Texts], blocks: Sequence[BlockSettings]) -> PreparedBatch:
+    if (details := detail_hashes(batch.content.columns)) is not None:  # features keep only the bin of a number
+        batch = replace(batch, origins=replace(batch.origins, details=details))
+    return batch.with_content(prepare(batch.content, blocks))
 
 
 @dataclass(frozen=True, repr=False)

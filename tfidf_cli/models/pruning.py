@@ -23,6 +23,7 @@ from tfidf_cli.models.scorers.protocol import Fit, PrunableScorer, Scores
 from tfidf_cli.models.training_set import TrainingSet
 from tfidf_cli.runtime.array_types import Longs, Mask
 from tfidf_cli.runtime.arrays.matrix import SparseMatrix
+from tfidf_cli.settings.blocks import EncoderSettings
 from tfidf_cli.settings.schema import ClassifierSettings
 
 # Room in the header for the numbers that are not known while pruning.
@@ -83,7 +84,9 @@ def _terms_to_keep(
     fewest = max(len(ranks) // MAX_SHRINKAGE, floor)
     if is_too_large(fewest):
         if fewest == floor:
-            raise SettingError(f"--max-size {max_size:,} bytes is too small for these classes and settings.")
+            has_encoder = any(isinstance(block, EncoderSettings) for block in vectorizer.settings)
+            needs = "the encoder, which the model holds whole" if has_encoder else "these classes and settings"
+            raise SettingError(f"--max-size {max_size:,} bytes is too small for {needs}.")
         return ranks < fewest
     if not is_too_large(len(ranks)):
         return ranks < len(ranks)

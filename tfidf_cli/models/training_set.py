@@ -10,6 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 from tfidf_cli.data.batch import Batch
+from tfidf_cli.data.matching import combined
 from tfidf_cli.data.origins import Origins
 from tfidf_cli.frozen import frozen
 from tfidf_cli.models.label_space import LabelSpace
@@ -50,7 +51,8 @@ class Shard:
 
     def row_hashes(self) -> Longs:
         """Equal for equal rows. Rows without any term each get their own."""
-        return np.where(self.rows.lengths > 0, self.rows.row_hashes(), np.arange(len(self)))
+        hashes = combined(self.rows.row_hashes(), self.origins.details)
+        return np.where(self.rows.lengths > 0, hashes, np.arange(len(self)))
 
 
 @frozen

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from tfidf_cli.data.batch import Batch
+from tfidf_cli.data.matching import combined, detail_hashes, text_hashes
 from tfidf_cli.data.origins import Origins
 from tfidf_cli.data.texts import JOINED_TEXT, Texts
 from tfidf_cli.errors import DataError
@@ -76,10 +78,16 @@ def find_groups(keys: RowKeys, rarity: TermRarity) -> Longs:
 def first_copies(keys: RowKeys, rarity: TermRarity) -> Ints:
     """For each row, the first of its copies and near copies."""
     first_equal = first_with_same_key(keys.hashes)
-    chains = first_linked_rows(first_equal, first_near_copies(keys.sketches, rarity))
+    first_near = with_same_details(first_near_copies(keys.sketches, rarity), keys.origins.details)
+    chains = first_linked_rows(first_equal, first_near)
     distinct_rows = np.bincount(chains, first_equal == np.arange(len(keys)))
     is_template = distinct_rows[chains] > max(MAX_CHAIN_SHARE * len(keys), MAX_CHAIN_ROWS)
     return np.where(is_template, first_equal, chains)
+
+
+def with_same_details(first_rows: Ints, details: Longs | None) -> Ints:
+    """Split each set of rows that share a first row by their details. See `detail_hashes`."""
+    return first_rows if details is None else first_with_same_key(combined(first_rows.astype(np.int64), details))
 
 
 def first_with_same_key(keys: Longs) -> Ints:
@@ -90,9 +98,10 @@ def first_with_same_key(keys: Longs) -> Ints:
 
 def find_groups_in_text(workers: Workers, batch: Batch[Texts]) -> Longs:
     """`find_groups` for rows that have no features yet. Case and spacing are ignored."""
-    texts = batch.content.joined()
+    texts, origins = batch.content.joined(), replace(batch.origins, details=detail_hashes(batch.content.columns))
     sketches, rarity = sketch_words(workers, texts)
-    return find_groups(RowKeys(text_hashes(texts), sketches, batch.true_labels.ids, batch.origins), rarity)
+    hashes = combined(text_hashes(texts), origins.details)
+    return find_groups(RowKeys(hashes, sketches, batch.true_labels.ids, origins), rarity)
 
 
 def sketch_words(workers: Workers, texts: Strings) -> tuple[Sketches, TermRarity]:
@@ -105,12 +114,3 @@ def sketch_words(workers: Workers, texts: Strings) -> tuple[Sketches, TermRarity
         np.bincount(words.items, minlength=width).astype(np.int32), len(texts), WordColumns(np.ones(width, bool))
     )
     return rarity.sketch(words), rarity
-
-
-def ignoring_case_and_spacing(texts: Strings) -> Strings:
-    return Strings.of(" ".join(text.casefold().split()) for text in texts.tolist())
-
-
-def text_hashes(texts: Strings) -> Longs:
-    """Equal for texts that differ only in case and spacing."""
-    return ignoring_case_and_spacing(texts).signatures()

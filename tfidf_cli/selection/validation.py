@@ -64,7 +64,9 @@ def without_training_copies(training: TrainingSet, terms: FittedTerms, validatio
 
 def _find_copies(shards: tuple[Shard, Shard], rarity: TermRarity) -> Mask:
     """Which rows of the second shard are copies of one in the first. Rows without terms are not."""
-    keys = RowKeys.concatenate([RowKeys.of(replace(shard, origins=Origins()), rarity) for shard in shards])
+    keys = RowKeys.concatenate(
+        [RowKeys.of(replace(shard, origins=Origins(details=shard.origins.details)), rarity) for shard in shards]
+    )
     first, second = shards
     return (first_copies(keys, rarity)[len(first) :] < len(first)) & (second.rows.lengths > 0)
 

@@ -44,9 +44,7 @@ class NgramSettings(BlockSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class WeightedSettings(BlockSettings):
-    weight: float = setting(
-        1.0, values.positive, "W", "The length of its part of a row. N-grams have 1.", block_only=True
-    )
+    weight: float = setting(1.0, values.positive, "W", "Multiply the block's values by this.", block_only=True)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -82,7 +82,9 @@ class Config:
         shared = self.section("vectorizer")
         blocks: list[Values] = list(shared.get("blocks") or [{}])
         if self.adds_encoder:
-            blocks.append({"kind": EncoderSettings.kind})
+            text_blocks = [block for block in blocks if BLOCK_SETTINGS[block.get("kind", DEFAULT_KIND)].reads_text]
+            columns = {block.get("column") for block in text_blocks}  # if they agree on one, it reads that too
+            blocks.append({"kind": EncoderSettings.kind, "column": columns.pop() if len(columns) == 1 else None})
         return tuple(_block_settings(shared | block) for block in blocks)
 
     @property

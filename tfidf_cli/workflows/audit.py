@@ -7,16 +7,16 @@ from dataclasses import field, replace
 import numpy as np
 
 from tfidf_cli.data.batch import Batch
+from tfidf_cli.data.matching import NO_HASH, combined, detail_hashes, text_hashes
 from tfidf_cli.data.records import Records
 from tfidf_cli.data.texts import Texts
 from tfidf_cli.errors import no_rows_error
 from tfidf_cli.frozen import frozen
 from tfidf_cli.json_form import FLATTENED, OMITTED
 from tfidf_cli.runtime.array_types import Array, Ints, Longs, Mask
-from tfidf_cli.runtime.arrays.index import HashIndex
 from tfidf_cli.runtime.arrays.strings import Strings
 from tfidf_cli.runtime.workers import Workers
-from tfidf_cli.selection.groups import first_with_same_key, ignoring_case_and_spacing, sketch_words
+from tfidf_cli.selection.groups import first_with_same_key, sketch_words, with_same_details
 from tfidf_cli.selection.near_copies import first_near_copies
 from tfidf_cli.settings.config import Config
 from tfidf_cli.workflows.inputs import Data, read_all, request_for
@@ -88,17 +88,15 @@ def audit(workers: Workers, data: Data, test: Data, config: Config, top: int | N
     if not class_rows:
         raise no_rows_error(labelled=True)
     warn_of_conflicting_ids(Workers(workers.jobs), [batch], list(class_rows))
-    texts = batch.content.joined()
-    comparable = ignoring_case_and_spacing(texts)
     is_labelled = ~batch.true_labels.is_unlabelled
-    findings = _check_rows(workers, batch, comparable, is_labelled)
+    findings = _check_rows(workers, batch, is_labelled)
     empty, unlabelled, duplicate, near_duplicate, conflicting = (len(finding.rows) for finding in findings)
 
     overlap = None
     if test:
         test_request = replace(request, settings=replace(config.data, split=None), labels="unused", may_hold_out=False)
-        test_texts = read_all(workers, test, test_request, labelled_only=False).content.joined()
-        exact, near = _find_in_training(workers, comparable, test_texts)
+        test_texts = read_all(workers, test, test_request, labelled_only=False).content
+        exact, near = _find_in_training(workers, batch.content, test_texts)
         findings += [exact, near]
         share = (len(exact.rows) + len(near.rows)) / len(test_texts)
         overlap = TestOverlap(len(test_texts), share, len(exact.rows), len(near.rows))
@@ -117,19 +115,26 @@ def audit(workers: Workers, data: Data, test: Data, config: Config, top: int | N
         suspect_rows=errors.suspect_rows,
         suspect_share=errors.suspect_rows / len(batch),
         suspects=errors.ranked[:SHOWN_SUSPECTS],
-        suspect_records=errors.records(with_ids=batch.ids is not None),
+        suspect_records=errors.records(batch),
         findings=findings,
     )
 
 
-def _check_rows(workers: Workers, batch: Batch[Texts], comparable: Strings, is_labelled: Mask) -> list[Finding]:
-    texts, first_copy, has_text = (
-        batch.content.joined(),
-        first_with_same_key(comparable.signatures()),
-        comparable.lengths > 0,
+def _find_copies(workers: Workers, rows: Texts) -> tuple[Mask, Ints, Ints]:
+    """Whether each row has text, the first row that it repeats, and the first that it nearly repeats."""
+    texts, details = rows.joined(), detail_hashes(rows.columns)
+    hashes, first_near_copy = text_hashes(texts), first_near_copies(*sketch_words(workers, texts))
+    return (
+        hashes != NO_HASH,
+        first_with_same_key(combined(hashes, details)),
+        with_same_details(first_near_copy, details),
     )
+
+
+def _check_rows(workers: Workers, batch: Batch[Texts], is_labelled: Mask) -> list[Finding]:
+    texts = batch.content.joined()
+    has_text, first_copy, first_near_copy = _find_copies(workers, batch.content)
     repeats = np.flatnonzero(has_text & (first_copy != np.arange(len(batch))))
-    first_near_copy = first_near_copies(*sketch_words(workers, texts))
     near_repeats = np.flatnonzero((first_copy == np.arange(len(batch))) & (first_near_copy != first_copy))
     conflicts = np.flatnonzero(_has_conflict(first_copy, batch.true_labels.ids.set_hashes(), has_text & is_labelled))
     return [
@@ -148,15 +153,13 @@ def _has_conflict(first_copy: Ints, label_hashes: Longs, is_eligible: Mask) -> M
     return is_eligible & (labels_of_text[first_copy] > 1)
 
 
-def _find_in_training(workers: Workers, training: Strings, test_texts: Strings) -> tuple[Finding, Finding]:
+def _find_in_training(workers: Workers, training: Texts, test: Texts) -> tuple[Finding, Finding]:
     """The test rows that repeat a training row, and those that nearly do."""
-    test, index = ignoring_case_and_spacing(test_texts), HashIndex(training)
-    ids = np.where(test.lengths > 0, index.find(test), -1)
-    first_row_of_id = np.unique(index.ids, return_index=True)[1]
-    first_rows = first_near_copies(*sketch_words(workers, Strings.concatenate([training, test])))[len(training) :]
-    nearest = np.where(first_rows < len(training), first_rows, -1)
-    exact, near = np.flatnonzero(ids >= 0), np.flatnonzero((nearest >= 0) & (ids < 0))
+    of_both = _find_copies(workers, Texts.concatenate([training, test]))
+    has_text, first_copy, first_near_copy = (own[len(training) :] for own in of_both)
+    is_copy = has_text & (first_copy < len(training))
+    exact, near = np.flatnonzero(is_copy), np.flatnonzero((first_near_copy < len(training)) & ~is_copy)
     return (
-        Finding("test_duplicates", test_texts, exact, first_row_of_id[ids[exact]]),
-        Finding("test_near_duplicates", test_texts, near, nearest[near]),
+        Finding("test_duplicates", test.joined(), exact, first_copy[exact]),
+        Finding("test_near_duplicates", test.joined(), near, first_near_copy[near]),
     )

@@ -13,9 +13,9 @@ import numpy as np
 from tfidf_cli.data.batch import Batch, LazyBatch, as_lazy
 from tfidf_cli.data.correction_sheets import Correction, DataLayout, read_corrections
 from tfidf_cli.data.labels import Labels
-from tfidf_cli.data.matching import NO_KEY, RowIdentities
+from tfidf_cli.data.matching import NO_HASH, RowIdentities
 from tfidf_cli.data.sources.arguments import find_sources
-from tfidf_cli.data.texts import Texts, keys_of_text
+from tfidf_cli.data.texts import DetailColumn, Texts, keys_of_text
 from tfidf_cli.errors import DataError, no_rows_error
 from tfidf_cli.frozen import frozen
 from tfidf_cli.notes import note, warn
@@ -41,6 +41,7 @@ class _KnownRows:
     identities: RowIdentities
     labels: Labels
     text_columns: Sequence[str]
+    detail_columns: Sequence[str]
 
 
 def apply_corrections(
@@ -52,7 +53,7 @@ def apply_corrections(
         raise no_rows_error(labelled=True)
     identities = RowIdentities.concatenate([part.identities for part in parts])
     labels = Labels.concatenate([part.labels for part in parts])
-    layout = DataLayout(settings, parts[0].text_columns, labels)
+    layout = DataLayout(settings, parts[0].text_columns, parts[0].detail_columns, labels)
     changes: dict[int, list[str]] = {}
     unmatched: list[str] = []
     read = 0
@@ -71,9 +72,10 @@ def apply_corrections(
 
 def _read(lazy: LazyBatch[Any]) -> tuple[Batch[Any], _KnownRows]:
     batch = lazy()
-    named_by_blocks = keys_of_text(batch.content.columns) if isinstance(batch.content, Texts) else []
-    text_columns = batch.remembered_columns.text_column or named_by_blocks
-    return batch, _KnownRows(RowIdentities.of(batch), batch.true_labels, text_columns)
+    keys = list(batch.content.columns) if isinstance(batch.content, Texts) else []
+    text_columns = batch.remembered_columns.text_column or keys_of_text(keys)
+    detail_columns = [key for key in keys if isinstance(key, DetailColumn)]
+    return batch, _KnownRows(RowIdentities.of(batch), batch.true_labels, text_columns, detail_columns)
 
 
 def _relabel(batch_and_labels: tuple[Batch[Any], Labels]) -> LazyBatch[Any]:
@@ -83,12 +85,17 @@ def _relabel(batch_and_labels: tuple[Batch[Any], Labels]) -> LazyBatch[Any]:
 
 def _match(corrections: list[Correction], data: RowIdentities, sheet: str) -> tuple[dict[int, list[str]], list[str]]:
     """The new labels by row, and the corrections that matched no row."""
-    rows_with_id = _rows_by_key(data.ids, [correction.id for correction in corrections])
-    rows_with_text = _rows_by_key(data.texts, [correction.text for correction in corrections])
+    rows_with_id = _rows_by_key(data.ids, [correction.id_hash for correction in corrections])
+    rows_with_text = _rows_by_key(data.texts, [correction.text_hash for correction in corrections])
+    _require_same_data(corrections, rows_with_id, data, sheet)
     labels_of_row: dict[int, list[str]] = {}
     unmatched = []
     for correction in corrections:
-        rows = _rows_meant(correction, rows_with_id[correction.id], rows_with_text[correction.text], data, sheet)
+        with_text = rows_with_text[correction.text_hash]
+        rows = rows_with_id[correction.id_hash] or [
+            row for row in with_text if NO_HASH in (correction.id_hash, data.ids[row]) and _fits(correction, data, row)
+        ]
+        rows = _rows_meant(correction, rows, data, sheet)
         if not rows:
             unmatched.append(correction.shown)
         for row in rows:
@@ -102,25 +109,39 @@ def _match(corrections: list[Correction], data: RowIdentities, sheet: str) -> tu
 
 def _rows_by_key(keys: Longs, wanted: Sequence[int]) -> dict[int, list[int]]:
     rows_by_key = defaultdict(list)
-    rows = np.flatnonzero(np.isin(keys, np.array(wanted, np.int64)) & (keys != NO_KEY))
+    rows = np.flatnonzero(np.isin(keys, np.array(wanted, np.int64)) & (keys != NO_HASH))
     for row, key in zip(rows.tolist(), keys[rows].tolist(), strict=True):
         rows_by_key[key].append(row)
     return rows_by_key
 
 
-def _rows_meant(
-    correction: Correction, with_id: list[int], with_text: list[int], data: RowIdentities, sheet: str
-) -> list[int]:
-    rows = with_id or [row for row in with_text if NO_KEY in (correction.id, data.ids[row])]
+def _fits(correction: Correction, data: RowIdentities, row: int) -> bool:
+    return correction.text_hash == data.texts[row] and correction.detail_hash in (None, data.details[row])
+
+
+def _require_same_data(
+    corrections: list[Correction], rows_with_id: dict[int, list[int]], data: RowIdentities, sheet: str
+) -> None:
+    """A few texts may have been edited. If most differ, the ids are another file's."""
+    compared = [own for own in corrections if own.text_hash != NO_HASH and data.texts[rows_with_id[own.id_hash]].any()]
+    differing = [own.shown for own in compared if own.text_hash not in data.texts[rows_with_id[own.id_hash]]]
+    if len(differing) > max(len(compared) / 2, 1):
+        raise DataError(
+            f"{sheet} seems to be about other data, in which the ids {quoted_list(differing)} have other texts. "
+            "Delete its id column to match by text, or its text column to match by id."
+        )
+
+
+def _rows_meant(correction: Correction, rows: list[int], data: RowIdentities, sheet: str) -> list[int]:
+    """Of the rows that have the correction's id or text."""
+    rows = [row for row in rows if _fits(correction, data, row)] or rows  # two files may both count ids from 1
     if correction.row in rows:  # its copies may be rightly labelled, and are then not in the sheet
         return [correction.row]
-    if len(set(data.texts[rows].tolist())) > 1:  # as when each of two files counts its ids from 1
-        rows = [row for row in rows if data.texts[row] == correction.text]
-        if not rows:
-            raise DataError(
-                f"{sheet}: different rows of the data have the id {quoted_list([correction.shown])}. Add the text to "
-                "the sheet, or give each row an id of its own."
-            )
+    if len({(data.texts[row], data.details[row]) for row in rows}) > 1:
+        raise DataError(
+            f"{sheet}: {quoted_list([correction.shown])} stands for different rows of the data. Add all the columns "
+            "that the model reads to the sheet, or give each row an id of its own."
+        )
     return rows
 
 
@@ -144,6 +165,7 @@ def _report(sheet: str, columns: list[str], changed: dict[int, list[str]], misse
     origin = f", by its column {quoted_list(columns)}" if columns else ""
     note(f"{sheet} changed the labels of {plural(len(changed), 'row')}{origin}.")
     if missed:
-        warn(f"{sheet}: {plural(len(missed), 'correction')} matched no row: {quoted_list(missed)}.")
+        hint = " Has a spreadsheet dropped leading zeros?" if all(map(str.isdecimal, missed)) else ""
+        warn(f"{sheet}: {plural(len(missed), 'correction')} matched no row: {quoted_list(missed)}.{hint}")
     if new := sorted({name for own in changed.values() for name in own} - set(labels.names)):
         warn(f"{sheet} brings in labels that the data lacks: {quoted_list(new)}. Check their spelling.")

@@ -120,7 +120,7 @@ def _test_batch(
     predicted = predict_batch(rows, model)
     texts = batch.content
     mistakes = _most_confident_mistakes(predicted, texts) if with_mistakes and isinstance(texts, Texts) else []
-    training_rows = count_training_rows(rows.content, model.vectorizer.is_term, model.training.row_sample)
+    training_rows = count_training_rows(rows, model.vectorizer.is_term, model.training.row_sample)
     return predicted.with_content(TestedRows(predicted.content, mistakes, training_rows))
 
 

@@ -17,7 +17,7 @@ from tfidf_cli.data.sources.arguments import find_sources
 from tfidf_cli.data.texts import Texts
 from tfidf_cli.errors import ArtifactError, DataError, SettingError, no_rows_error
 from tfidf_cli.features.features_file import has_labels, read_features
-from tfidf_cli.features.vectorizer import Vectorizer, columns_read_by, prepare
+from tfidf_cli.features.vectorizer import Vectorizer, columns_read_by, prepare_batch
 from tfidf_cli.frozen import frozen
 from tfidf_cli.runtime.arrays.matrix import SparseMatrix
 from tfidf_cli.runtime.handles import Handle, Item
@@ -82,7 +82,7 @@ def open_for_vectorizer(
 
 def to_rows(batch: Batch[TextsOrRows], vectorizer: Vectorizer) -> Batch[SparseMatrix]:
     if isinstance(batch.content, Texts):
-        return vectorizer.transform_batch(batch.with_content(prepare(batch.content, vectorizer.settings)))
+        return vectorizer.transform_batch(prepare_batch(cast(Batch[Texts], batch), vectorizer.settings))
     return cast(Batch[SparseMatrix], batch)
 
 

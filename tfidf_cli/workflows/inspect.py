@@ -94,7 +94,7 @@ def describe_vectorizer(vectorizer: Vectorizer) -> VectorizerDescription:
         vectorizer.fingerprint,
         vectorizer.unicode_version,
         stemmer_version=next(filter(None, stemmer_versions), None),
-        encoder=next(filter(None, (getattr(block, "pinned_name", None) for block in vectorizer.blocks)), None),
+        encoder=next(filter(None, (getattr(block, "full_name", None) for block in vectorizer.blocks)), None),
         settings={
             "data": non_default(vectorizer.remembered_columns),
             "vectorizer": blocks[0] if is_one_plain_block else {"blocks": blocks},

@@ -7,8 +7,9 @@ from dataclasses import field, fields
 import numpy as np
 
 from tfidf_cli.data.batch import Batch
+from tfidf_cli.data.correction_sheets import OLD_LABEL
 from tfidf_cli.data.records import Records
-from tfidf_cli.data.texts import Texts
+from tfidf_cli.data.texts import DetailColumn, Texts
 from tfidf_cli.errors import DataError
 from tfidf_cli.features.fitting import fit_transform
 from tfidf_cli.frozen import frozen
@@ -29,6 +30,7 @@ from tfidf_cli.selection.folds import Fold, score_rough_fits
 from tfidf_cli.selection.groups import find_groups_in_text
 from tfidf_cli.selection.splits import assign_folds, random_splits
 from tfidf_cli.selection.training import FOLDS
+from tfidf_cli.settings.blocks import NgramSettings
 from tfidf_cli.settings.config import Config
 from tfidf_cli.settings.schema import MANY_CLASSES
 
@@ -53,9 +55,14 @@ class LabelErrors:
     suspect_rows: int
     ranked: list[Suspect]  # most suspect first
 
-    def records(self, with_ids: bool) -> Records:
-        names = [own.name for own in fields(Suspect) if own.name != "id" or with_ids]
-        return {name: [getattr(suspect, name) for suspect in self.ranked] for name in names}
+    def records(self, data: Batch[Texts]) -> Records:
+        """A sheet to edit. It has the rows' details, and each label once more, so that edits can be told."""
+        names = [own.name for own in fields(Suspect) if own.name != "id" or data.ids is not None]
+        sheet = {name: [getattr(suspect, name) for suspect in self.ranked] for name in names}
+        for name, cells in data.content[np.array(sheet["row"], np.int64) - 1].columns.items():
+            if isinstance(name, DetailColumn):
+                sheet.setdefault(name, cells.tolist())
+        return sheet | {OLD_LABEL: sheet["label"]}
 
 
 def find_label_errors(
@@ -69,6 +76,8 @@ def find_label_errors(
         default = DEFAULT_SPARSE_MODEL if is_sparse else DEFAULT_MODEL
         if any(block.is_embedding for block in config.blocks):
             default = default.without("term_weights")
+        if any(isinstance(block, NgramSettings) and block.analyzer != "word" for block in config.blocks):
+            default = default.without("tokens")
         config = Config(default.given | config.given)
         vectorizer, matrix = fit_transform(workers, batch.content, config.blocks)
         check_scorer_suits(config.classifier, labels, vectorizer, workers.memory_limit)

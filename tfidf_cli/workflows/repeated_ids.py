@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from tfidf_cli.data.batch import Batch
-from tfidf_cli.data.matching import NO_KEY, id_keys
+from tfidf_cli.data.matching import NO_HASH, id_hashes
 from tfidf_cli.notes import warn
 from tfidf_cli.phrases import plural, quoted_list
 from tfidf_cli.runtime.array_types import Longs
@@ -19,8 +19,8 @@ SHOWN_IDS = 3
 
 
 def warn_of_conflicting_ids(workers: Workers, batches: Sequence[Item[Batch[object]]], classes: Sequence[str]) -> None:
-    keys = np.sort(np.concatenate(list(workers.map(_id_keys, batches))))
-    repeated = keys[1:][(keys[1:] == keys[:-1]) & (keys[1:] != NO_KEY)]
+    keys = np.sort(np.concatenate(list(workers.map(_id_hashes, batches))))
+    repeated = keys[1:][(keys[1:] == keys[:-1]) & (keys[1:] != NO_HASH)]
     if not len(repeated):
         return
     first_labels: dict[str, set[str]] = {}
@@ -34,14 +34,14 @@ def warn_of_conflicting_ids(workers: Workers, batches: Sequence[Item[Batch[objec
         )
 
 
-def _id_keys(batch: Batch[object]) -> Longs:
-    return np.zeros(0, np.int64) if batch.ids is None else id_keys(batch.ids)
+def _id_hashes(batch: Batch[object]) -> Longs:
+    return np.zeros(0, np.int64) if batch.ids is None else id_hashes(batch.ids)
 
 
 def _rows_with(keys: Longs, classes: Sequence[str], batch: Batch[object]) -> list[tuple[str, set[str]]]:
     """The id and the labels of each labelled row whose id has one of these keys."""
     if batch.ids is None:
         return []
-    rows = np.isin(id_keys(batch.ids), keys) & ~batch.true_labels.is_unlabelled
+    rows = np.isin(id_hashes(batch.ids), keys) & ~batch.true_labels.is_unlabelled
     labels = batch.true_labels[rows].spelled_like(classes)
     return list(zip(batch.ids[rows].strip().tolist(), map(set, labels.tolist()), strict=True))

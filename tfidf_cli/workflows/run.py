@@ -13,7 +13,7 @@ from tfidf_cli.data.batch import Batch, LazyBatch, as_lazy, cut_into_smaller_bat
 from tfidf_cli.data.labels import Labels
 from tfidf_cli.data.texts import Texts
 from tfidf_cli.errors import DataError, SettingError
-from tfidf_cli.features.blocks.encoder.memory import VECTOR_MEMORY
+from tfidf_cli.features.blocks.encoder.cache import EMBEDDING_CACHE
 from tfidf_cli.features.vectorizer import Vectorizer
 from tfidf_cli.files import atomic_write
 from tfidf_cli.frozen import frozen
@@ -62,7 +62,7 @@ def run(workers: Workers, configs: Sequence[Config], output_dir: str | None, wit
         _check_runnable(config)
     if output_dir:
         _check_folder_names([config.name for config in configs])
-    with VECTOR_MEMORY.remembering(workers.memory_limit):
+    with EMBEDDING_CACHE.enabled(workers.memory_limit):
         first, *others = [_run_one(workers, config, with_mistakes) for config in configs]
     experiments = [first, *(_compared_with(first, other) for other in others)]
     if output_dir:

@@ -12,10 +12,10 @@ import numpy as np
 from tfidf_cli.data.batch import Batch, LazyBatch, cut_into_smaller_batches, showing_notes
 from tfidf_cli.data.cells import TypedCells
 from tfidf_cli.data.columns.names import simplified
-from tfidf_cli.data.matching import NO_KEY, id_keys, text_keys
+from tfidf_cli.data.matching import NO_HASH, combined, detail_hashes, id_hashes, text_hashes
 from tfidf_cli.data.records import Cells, Records
 from tfidf_cli.data.request import Keep, ReadRequest
-from tfidf_cli.data.texts import JOINED_TEXT, Texts, keys_of_text
+from tfidf_cli.data.texts import JOINED_TEXT, Texts
 from tfidf_cli.errors import DataError, SettingError
 from tfidf_cli.features.vectorizer import columns_read_by
 from tfidf_cli.files import holds_anything
@@ -53,7 +53,8 @@ class Selected:
 @frozen
 class _Labelled:
     texts: Strings
-    ids: Longs  # see `id_keys`
+    ids: Longs  # see `id_hashes`
+    details: Longs  # see `_details`
 
 
 @frozen
@@ -61,8 +62,8 @@ class _Screening:
     """How a worker cuts one batch of the pool down to its candidates."""
 
     model: Model | None
-    labelled_ids: Longs
-    labelled_texts: Longs  # signatures
+    labelled_id_hashes: Longs
+    labelled_row_hashes: Longs  # of their exact text and their details
     label_columns: Sequence[str]
     quota: Quota
     seed: int
@@ -77,7 +78,9 @@ def select(workers: Workers, pool: Data, labelled: Data, config: Config, model: 
     known = _read_labelled(workers, labelled, request)
     label_columns = _label_columns(config, model)
     quota, seed = _quota(top, has_model=model is not None), config.classifier.seed
-    screening = _Screening(model, known.ids, known.texts.signatures(), label_columns, quota, seed)
+    screening = _Screening(
+        model, known.ids, combined(known.texts.signatures(), known.details), label_columns, quota, seed
+    )
 
     batches = cut_into_smaller_batches(model.rows_at_a_time if model else None, open_texts(workers, pool, request))
     counts: Counter[str] = Counter()
@@ -86,11 +89,11 @@ def select(workers: Workers, pool: Data, labelled: Data, config: Config, model: 
     picks = _pick(workers, parts, known, top) if parts else []
     if not picks:
         raise DataError(
-            f"There is nothing to select: of the pool's {plural(counts['rows'], 'row')}, {counts['labelled']:,} are "
-            "labelled already, in --labelled or in a column of their own. Give rows that have text and no label."
+            "There is nothing to select: each row of the pool is empty, has a label, or is among those of --labelled. "
+            "Give rows that have text and no label."
         )
     if len(picks) < top:
-        warn(f"The pool has only {plural(len(picks), 'different text')} without a label.")
+        warn(f"The pool has only {plural(len(picks), 'different row')} without a label.")
     return Selected(_sheet(picks, label_columns, model), counts["rows"], counts["labelled"], len(picks), label_columns)
 
 
@@ -107,35 +110,40 @@ def _quota(top: int, has_model: bool) -> Quota:
 
 
 def _read_labelled(workers: Workers, data: Data, pool: ReadRequest) -> _Labelled:
-    columns = tuple(keys_of_text(pool.block_columns)) or pool.block_columns
-    request = replace(pool, labels="optional", block_columns=columns, keep=Keep())
-    parts = [_Labelled(Strings.of([]), np.zeros(0, np.int64))]
+    request = replace(pool, labels="optional", keep=Keep())
+    parts = [_Labelled(Strings.of([]), np.zeros(0, np.int64), np.zeros(0, np.int64))]
     parts += workers.map(_labelled_rows, open_texts(workers, data, request)) if data else []
     ids = np.concatenate([part.ids for part in parts])
-    return _Labelled(Strings.concatenate([part.texts for part in parts]), ids[ids != NO_KEY])
+    details = np.concatenate([part.details for part in parts])
+    return _Labelled(Strings.concatenate([part.texts for part in parts]), ids[ids != NO_HASH], details)
+
+
+def _details(rows: Texts) -> Longs:
+    details = detail_hashes(rows.columns)
+    return np.full(len(rows), NO_HASH) if details is None else details
 
 
 def _labelled_rows(lazy: LazyBatch[Texts]) -> _Labelled:
     """A row that was left blank in an earlier sheet may be picked again."""
     batch = lazy()
     batch = batch if batch.labels is None else batch.labelled_rows()
-    ids = np.zeros(0, np.int64) if batch.ids is None else id_keys(batch.ids)
-    return _Labelled(batch.content.joined().compact(), ids)
+    ids = np.zeros(0, np.int64) if batch.ids is None else id_hashes(batch.ids)
+    return _Labelled(batch.content.joined().compact(), ids, _details(batch.content))
 
 
 def _screen(lazy: LazyBatch[Texts], screening: _Screening) -> Batch[tuple[Candidates, Counter[str]]]:
     batch = lazy()
     texts, notes = batch.content.joined(), batch.notes
-    signatures = texts.signatures()
-    is_labelled = _has_label(batch, screening.label_columns) | np.isin(signatures, screening.labelled_texts)
+    signatures = combined(texts.signatures(), _details(batch.content))
+    is_labelled = _has_label(batch, screening.label_columns) | np.isin(signatures, screening.labelled_row_hashes)
     if batch.ids is not None:
-        is_labelled |= np.isin(id_keys(batch.ids), screening.labelled_ids)
-    uncertainty, look_alikes = np.ones(len(batch), np.float32), signatures
+        is_labelled |= np.isin(id_hashes(batch.ids), screening.labelled_id_hashes)
+    uncertainty, feature_hashes = np.ones(len(batch), np.float32), signatures
     if model := screening.model:
         rows = to_rows(batch, model.vectorizer)
         uncertainty, notes = uncertainty_of(model.predict_rows(rows.content)), rows.notes
-        look_alikes = np.where(rows.content.lengths > 0, rows.content.row_hashes(), signatures)
-    priorities = Priorities(uncertainty, hash_integers(signatures, screening.seed), look_alikes)
+        feature_hashes = np.where(rows.content.lengths > 0, rows.content.row_hashes(), signatures)
+    priorities = Priorities(uncertainty, hash_integers(signatures, screening.seed), feature_hashes)
     eligible = np.flatnonzero(~is_labelled & (texts.strip().lengths > 0))
     candidates = Candidates(batch, priorities)[eligible[priorities[eligible].within(screening.quota)]]
     return Batch((candidates.compact(), Counter(rows=len(batch), labelled=int(is_labelled.sum()))), notes=notes)
@@ -162,11 +170,12 @@ def _has_label(batch: Batch[Texts], label_columns: Sequence[str]) -> Mask:
 
 def _pick(workers: Workers, parts: list[Candidates], known: _Labelled, top: int) -> list[Batch[Texts]]:
     """A batch of one row for each pick."""
-    texts = Strings.concatenate([part.batch.content.joined() for part in parts])
+    rows = Texts.concatenate([part.batch.content for part in parts])
+    texts = rows.joined()
     uncertainty = np.concatenate([part.priorities.uncertainty for part in parts])
-    keys = text_keys(texts)
+    keys = combined(text_hashes(texts), _details(rows))  # unlike screening, this ignores case and spacing
     distinct = np.sort(np.unique(keys, return_index=True)[1])
-    new = distinct[~np.isin(keys[distinct], np.append(text_keys(known.texts), NO_KEY))]
+    new = distinct[~np.isin(keys[distinct], combined(text_hashes(known.texts), known.details))]
     if not len(new):
         return []
     compared = known.texts[np.argsort(hash_integers(known.texts.signatures()))[:COMPARED_LABELLED_ROWS]]

@@ -9,7 +9,7 @@ from tfidf_cli.features.vectorizer import Vectorizer
 from tfidf_cli.frozen import frozen
 from tfidf_cli.json_form import FLATTENED, OMITTED, OMITTED_IF_NONE
 from tfidf_cli.models.model import Model
-from tfidf_cli.models.scorers.choosing import check_takes_blocks
+from tfidf_cli.models.scorers.choosing import refuse_naive_bayes_on_embeddings
 from tfidf_cli.runtime.workers import Traffic, Workers
 from tfidf_cli.selection.training import train_model
 from tfidf_cli.settings.config import Config
@@ -38,7 +38,7 @@ def train(
 ) -> Trained:
     """Fits a vectorizer too, unless one is given or comes with saved features. `validation` replaces the config's."""
     settings = config.classifier
-    check_takes_blocks(settings, config.blocks)
+    refuse_naive_bayes_on_embeddings(settings, config.blocks)
     vectorizer = vectorizer or vectorizer_of_features(data)
     data, corrections = corrected(workers, data, config, vectorizer)
     vectorizer, training = load_training_set(workers, data, config, vectorizer)

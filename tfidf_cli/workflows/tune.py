@@ -14,14 +14,14 @@ from tfidf_cli.data.origins import Origins
 from tfidf_cli.data.request import ReadRequest
 from tfidf_cli.data.texts import Texts
 from tfidf_cli.errors import no_rows_error
-from tfidf_cli.features.blocks.encoder.memory import VECTOR_MEMORY
+from tfidf_cli.features.blocks.encoder.cache import EMBEDDING_CACHE
 from tfidf_cli.frozen import frozen
 from tfidf_cli.json_form import FLATTENED, OMITTED, OMITTED_IF_NONE
 from tfidf_cli.models.decisions.cutoffs import check_targets
 from tfidf_cli.models.decisions.decision import Decision
 from tfidf_cli.models.label_space import LabelSpace
 from tfidf_cli.models.model import Model
-from tfidf_cli.models.scorers.choosing import check_takes_blocks
+from tfidf_cli.models.scorers.choosing import refuse_naive_bayes_on_embeddings
 from tfidf_cli.notes import note
 from tfidf_cli.runtime.handles import Gathered, Handle, Pair
 from tfidf_cli.runtime.workers import Workers
@@ -84,8 +84,8 @@ def tune(
     validation_data: Data | None = None,
 ) -> Tuned:
     """`validation_data` replaces the config's."""
-    check_takes_blocks(config.classifier, config.blocks)
-    with VECTOR_MEMORY.remembering(workers.memory_limit):
+    refuse_naive_bayes_on_embeddings(config.classifier, config.blocks)
+    with EMBEDDING_CACHE.enabled(workers.memory_limit):
         tuned = _tune(workers, data, _with_pinned_encoder(config), metric, time_budget, with_mistakes, validation_data)
     _advise_on_encoder(tuned, config)
     return tuned
@@ -99,7 +99,7 @@ def _with_pinned_encoder(config: Config) -> Config:
     from tfidf_cli.features.blocks.encoder.repository import Repository
 
     repository = Repository(config.given["encoder"])
-    EncoderBlock.from_repository(repository, cast(EncoderSettings, config.blocks[-1]))
+    EncoderBlock.from_repository(repository, cast(EncoderSettings, config.blocks[-1]))  # raises if it is unusable
     return config.updated(encoder=repository.pinned_name)
 
 
@@ -108,7 +108,7 @@ def _advise_on_encoder(tuned: Tuned, user: Config) -> None:
         return
     if user.adds_encoder:
         note("The encoder did not help on held-out rows, so the model leaves it out.")
-    elif tuned.rows <= FEW_LABELS:
+    elif tuned.rows <= FEW_LABELS and "nb" not in (user.classifier.classifier, user.classifier.term_weights):
         note(f"With so few rows, a pretrained encoder often helps. For English text, try --encoder {ENGLISH_ENCODER}.")
 
 

@@ -31,12 +31,15 @@ def audit(
     ] = None,
 ) -> Output:
     """Find empty, repeated, leaked and mislabelled rows."""
+    from tfidf_cli.data.correction_sheets import require_unedited
     from tfidf_cli.data.formats import output_format, write_records
     from tfidf_cli.files import atomic_write
     from tfidf_cli.report import summaries
     from tfidf_cli.workflows.audit import audit
 
     formats = {path: output_format(path) or "csv" for path in (output, findings) if path}
+    if output:
+        require_unedited(output)
     result = audit(context.workers, context.training_data(data), context.test_data(test), context.config, top)
     for path, batches in (
         (output, [result.suspect_records]),

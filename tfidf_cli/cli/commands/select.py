@@ -26,7 +26,8 @@ def select(
     output: Annotated[str, output_option("Where to write the sheet (.csv, .tsv, .jsonl, .xlsx or .parquet).")],
     model: Annotated[str | None, typer.Option("-m", "--model", metavar="FILE", help=MODEL_HELP)] = None,
     labelled: Annotated[
-        list[str] | None, typer.Option(metavar="DATA", help="Skip these rows, and those like them. Repeat for several.")
+        list[str] | None,
+        typer.Option(metavar="DATA", help="Labelled rows to skip. Similar rows rank lower. Repeatable."),
     ] = None,
     top: Annotated[int, count_option("N", "Rows to pick. Default: 100.")] = 100,
 ) -> Output:

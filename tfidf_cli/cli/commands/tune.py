@@ -8,7 +8,10 @@ from tfidf_cli.cli.setting_flags import CLASSIFIER, VECTORIZER
 from tfidf_cli.settings import values
 from tfidf_cli.settings.config import READING, TRAINING_COLUMNS
 
-METRIC_HELP = "The goal, such as macro_f1 or recall:LABEL. Default: accuracy, or one that suits the job."
+METRIC_HELP = (
+    "The goal, such as macro_f1 or recall:LABEL. Default: accuracy; micro_f1 for multi-label data; log_loss with "
+    "embeddings on few rows; with a target, a ranking metric."
+)
 BUDGET_HELP = "Skip trials that would end after this, as in 30 or 5m. The final fit comes on top."
 
 

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import unicodedata
+import re
 from functools import cached_property
 
 import numpy as np
 
 from tfidf_cli.artifacts.reader import Artifact, require
 from tfidf_cli.artifacts.writer import Contents
-from tfidf_cli.data.batch_notes import BatchNotes
+from tfidf_cli.data.batch_notes import BatchNotes, note_for_rows
+from tfidf_cli.data.matching import comparable
 from tfidf_cli.errors import DataError
 from tfidf_cli.features.blocks.protocol import PreparedCorpus
 from tfidf_cli.frozen import frozen
@@ -18,6 +19,8 @@ from tfidf_cli.runtime.arrays.index import HashIndex
 from tfidf_cli.runtime.arrays.matrix import SparseMatrix
 from tfidf_cli.runtime.arrays.strings import Strings
 from tfidf_cli.settings.blocks import CategorySettings
+
+WHOLE_NUMBER = re.compile(r"^(\d+)\.0$")  # as pandas saves a code, if its column has gaps
 
 
 @frozen
@@ -34,8 +37,7 @@ class CategoryBlock:
     @staticmethod
     def prepare(cells: Strings, settings: CategorySettings) -> Categories:
         index = HashIndex(cells, distinct_share=0.01)
-        composed = (unicodedata.normalize("NFC", cell) for cell in index.distinct.tolist())
-        return Categories([" ".join(cell.casefold().split()) for cell in composed], index.ids)
+        return Categories([WHOLE_NUMBER.sub(r"\1", comparable(cell)) for cell in index.distinct.tolist()], index.ids)
 
     @staticmethod
     def summarize(prepared: Categories) -> list[str]:
@@ -58,7 +60,7 @@ class CategoryBlock:
     def notes(self, prepared: Categories) -> BatchNotes:
         is_new = np.array([bool(value) and value not in self._column_of_value for value in prepared.values], bool)
         message = f"{{rows}} with a value of {self.settings.column!r} that training never saw, read as empty."
-        return +BatchNotes({message: int(is_new[prepared.value_of_row].sum())})
+        return note_for_rows(message, is_new[prepared.value_of_row].sum())
 
     @cached_property
     def _column_of_value(self) -> dict[str, int]:
@@ -75,6 +77,6 @@ class CategoryBlock:
 
     @classmethod
     def load(cls, saved: Artifact, settings: CategorySettings) -> CategoryBlock:
-        values = saved.array("values", np.uint8).tobytes().decode().split("\n")  # a value's spacing is all spaces
+        values = saved.array("values", np.uint8).tobytes().decode().split("\n")  # `prepare` leaves none in a value
         require(all(values) and len(set(values)) == len(values), "the list of categories")
         return cls(settings, values)

@@ -8,7 +8,7 @@ import numpy as np
 
 from tfidf_cli.artifacts.reader import Artifact, require
 from tfidf_cli.artifacts.writer import Contents
-from tfidf_cli.data.numbers import DECIMAL_MARKS, Numbers, only_mark, reading_of, require_clear
+from tfidf_cli.data.numbers import DECIMAL_MARKS, Numbers, ambiguity_error, only_mark
 from tfidf_cli.errors import DataError
 from tfidf_cli.features.blocks.protocol import PreparedCorpus
 from tfidf_cli.frozen import frozen
@@ -19,14 +19,14 @@ from tfidf_cli.settings.blocks import NumberSettings
 
 # Edges have this many significant digits, so that a summary stays small and does not depend on where batches end.
 EDGE_DIGITS = 4
-SMALLEST_SIZE = 1e-15  # of a number that has that many
+SMALLEST_SIZE = 1e-15  # smaller magnitudes count as this, to avoid log10(0)
 
 Counts = tuple[Doubles, Longs]  # distinct rounded values in rising order, and the rows that have each
 
 
 @frozen
 class NumberSummary:
-    counts: list[Counts]  # for each decimal mark
+    counts: dict[str, Counts]  # by decimal mark
     marks_seen: frozenset[str]
     ambiguous_cell: str | None
 
@@ -43,15 +43,19 @@ class NumberBlock:
 
     @staticmethod
     def summarize(prepared: Numbers) -> NumberSummary:
-        counts = [np.unique(_rounded_down(own[~np.isnan(own)]), return_counts=True) for own in prepared.readings.T]
+        counts = {
+            mark: np.unique(_rounded_down(values[~np.isnan(values)]), return_counts=True)
+            for mark, values in prepared.values.items()
+        }
         return NumberSummary(counts, prepared.marks_seen, prepared.ambiguous_cell)
 
     @classmethod
     def fit(cls, corpus: PreparedCorpus[Numbers, NumberSummary], settings: NumberSettings) -> NumberBlock:
         summaries = corpus.summaries
         decimal_mark = settings.decimal or only_mark(mark for summary in summaries for mark in summary.marks_seen)
-        require_clear([summary.ambiguous_cell for summary in summaries], decimal_mark, settings.column or "")
-        of_batches = [summary.counts[reading_of(decimal_mark)] for summary in summaries]
+        if not decimal_mark and (cell := next(filter(None, (own.ambiguous_cell for own in summaries)), None)):
+            raise ambiguity_error(cell, settings.column)
+        of_batches = [summary.counts[decimal_mark or "point"] for summary in summaries]
         values, rows = map(np.concatenate, zip(*of_batches, strict=True))
         if not len(values):
             raise DataError(f"The column {settings.column!r} has no numbers. Check its name, or leave its block out.")
@@ -62,10 +66,11 @@ class NumberBlock:
         return len(self.edges) + 2
 
     def transform(self, prepared: Numbers) -> SparseMatrix:
-        # New data may come from another program than the training data did.
-        decimal_mark = self.settings.decimal or only_mark(prepared.marks_seen) or self.decimal_mark
-        require_clear([prepared.ambiguous_cell], decimal_mark, self.settings.column or "")
-        values = prepared.values(decimal_mark)
+        # New data may come from another program. Then an ambiguous cell is refused, never read by its neighbours.
+        is_contradicted = not self.settings.decimal and prepared.marks_seen - {self.decimal_mark}
+        if prepared.ambiguous_cell and (not self.decimal_mark or is_contradicted):
+            raise ambiguity_error(prepared.ambiguous_cell, self.settings.column)
+        values = prepared.values[self.decimal_mark or "point"]
         columns = np.where(np.isnan(values), self.width - 1, np.searchsorted(self.edges, values, side="right"))
         return SparseMatrix.one_hot(columns, self.settings.weight)
 

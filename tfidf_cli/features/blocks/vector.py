@@ -6,7 +6,7 @@ import numpy as np
 
 from tfidf_cli.artifacts.reader import Artifact, require, require_count
 from tfidf_cli.artifacts.writer import Contents
-from tfidf_cli.data.batch_notes import BatchNotes
+from tfidf_cli.data.batch_notes import BatchNotes, note_for_rows
 from tfidf_cli.data.vectors import Vectors
 from tfidf_cli.errors import DataError
 from tfidf_cli.features.blocks.protocol import PreparedCorpus
@@ -58,7 +58,7 @@ class VectorBlock:
         return embedding_rows(vectors, self.settings.weight)
 
     def notes(self, prepared: Vectors) -> BatchNotes:
-        return +BatchNotes({f"{{rows}} with no vector in {self.settings.column!r}.": int(sum(prepared.lengths == 0))})
+        return note_for_rows(f"{{rows}} with no vector in {self.settings.column!r}.", (prepared.lengths == 0).sum())
 
     def saved(self) -> Contents:
         return Contents({"width": self.width})

@@ -30,7 +30,7 @@ def with_scorer(settings: ClassifierSettings, labels: LabelSpace) -> ClassifierS
     return settings
 
 
-def check_takes_blocks(settings: ClassifierSettings, blocks: Sequence[BlockSettings]) -> None:
+def refuse_naive_bayes_on_embeddings(settings: ClassifierSettings, blocks: Sequence[BlockSettings]) -> None:
     if "nb" in (settings.classifier, settings.term_weights) and any(block.is_embedding for block in blocks):
         raise SettingError(
             "Naive Bayes needs counts, and embeddings are not counts. Leave out --classifier nb and --term-weights nb."
@@ -40,7 +40,7 @@ def check_takes_blocks(settings: ClassifierSettings, blocks: Sequence[BlockSetti
 def check_scorer_suits(
     settings: ClassifierSettings, labels: LabelSpace, vectorizer: Vectorizer, memory_limit: int | None
 ) -> None:
-    check_takes_blocks(settings, vectorizer.settings)
+    refuse_naive_bayes_on_embeddings(settings, vectorizer.settings)
     width = vectorizer.width
     needed = BYTES_PER_DENSE_WEIGHT * width * labels.score_columns
     if not settings.is_sparse and needed > SMALL_BYTES and needed > (memory_limit or available_memory()):

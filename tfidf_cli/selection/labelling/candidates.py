@@ -41,24 +41,24 @@ class Quota:
 @frozen
 class Priorities:
     uncertainty: Floats
-    lots: Longs  # a seeded hash of each text; the lowest make up the random sample
-    look_alikes: Longs  # equal for rows that the model cannot tell apart
+    random_keys: Longs  # a seeded hash of each text; the lowest make up the random sample
+    feature_hashes: Longs  # equal for rows that the model cannot tell apart
 
     @classmethod
     def concatenate(cls, parts: Sequence[Priorities]) -> Priorities:
         return cls(
             np.concatenate([part.uncertainty for part in parts]),
-            np.concatenate([part.lots for part in parts]),
-            np.concatenate([part.look_alikes for part in parts]),
+            np.concatenate([part.random_keys for part in parts]),
+            np.concatenate([part.feature_hashes for part in parts]),
         )
 
     def __getitem__(self, rows: Array) -> Priorities:
-        return Priorities(self.uncertainty[rows], self.lots[rows], self.look_alikes[rows])
+        return Priorities(self.uncertainty[rows], self.random_keys[rows], self.feature_hashes[rows])
 
     def within(self, quota: Quota) -> Mask:
-        is_kept = np.zeros(len(self.lots), bool)
-        is_kept[_lowest_distinct(-self.uncertainty, self.look_alikes, quota.uncertain)] = True
-        is_kept[_lowest_distinct(self.lots, self.lots, quota.random)] = True
+        is_kept = np.zeros(len(self.random_keys), bool)
+        is_kept[_lowest_distinct(-self.uncertainty, self.feature_hashes, quota.uncertain)] = True
+        is_kept[_lowest_distinct(self.random_keys, self.random_keys, quota.random)] = True
         return is_kept
 
 

@@ -33,7 +33,7 @@ def pick_for_coverage(
     """Positions in `texts`, most valuable first."""
     both = Strings.concatenate([texts, labelled]).truncated(COMPARED_BYTES)
     vectorizer, rows = fit_transform(workers, Texts({JOINED_TEXT: both}), [WORDS])
-    candidates = _Candidates(rows[: len(texts)], vectorizer.width)
+    candidates = _SimilarityIndex(rows[: len(texts)], vectorizer.width)
     covered = np.zeros(len(texts), np.float32)
     for of_some in workers.map_locally(candidates.highest_similarities, _in_parts(rows[len(texts) :])):
         np.maximum(covered, of_some, out=covered)
@@ -63,7 +63,7 @@ def _in_parts(rows: SparseMatrix) -> Iterator[SparseMatrix]:
     return (rows[start : start + ROWS_AT_A_TIME] for start in range(0, len(rows), ROWS_AT_A_TIME))
 
 
-class _Candidates:
+class _SimilarityIndex:
     def __init__(self, rows: SparseMatrix, width: int) -> None:
         self._rows, self._width = rows, width
 

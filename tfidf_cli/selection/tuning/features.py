@@ -14,7 +14,7 @@ from tfidf_cli.features.blocks.ngrams.tokens import Tokens
 from tfidf_cli.features.blocks.ngrams.vocabulary import Vocabulary
 from tfidf_cli.features.blocks.protocol import AnyBlock, PreparedBatch
 from tfidf_cli.features.fitting import fit_blocks
-from tfidf_cli.features.vectorizer import Vectorizer, prepare
+from tfidf_cli.features.vectorizer import Vectorizer, prepare_batch
 from tfidf_cli.frozen import frozen
 from tfidf_cli.models.training_set import Shard
 from tfidf_cli.runtime.array_types import Longs
@@ -78,7 +78,7 @@ def fit_shared_block(corpus: Corpus, settings: BlockSettings, threads: int) -> t
     vectorizer, prepared = fit_blocks(workers, split_into_batches(texts[:training_rows]), [_unweighted(settings)])
     if training_rows < len(texts):
         validation = (lazy() for lazy in split_into_batches(texts[training_rows:]))
-        prepared += [InMemory(batch.with_content(prepare(batch.content, [settings]))) for batch in validation]
+        prepared += [InMemory(prepare_batch(batch, [settings])) for batch in validation]
     (block,) = vectorizer.blocks
     shared: SharedBlock
     if isinstance(block, NgramBlock):

@@ -14,6 +14,8 @@ from tfidf_cli.settings.declaration import non_default
 
 USUAL_C = {"svm": (0.15, 0.5, 1.5), "logistic": (8.0, 30.0)}
 EMBEDDING_C = {"svm": 1.5, "logistic": 40.0}  # for rows of unit length
+# Each step multiplies the best weight so far, so a repeated step goes further only if the first one helped.
+EMBEDDING_WEIGHT_STEPS, DETAIL_WEIGHT_STEPS = (2, 2, 0.7, 0.7), (0.5, 0.5, 2)
 TERM_WEIGHT_SMOOTHING = 0.25
 FEW_ROWS = 1000  # below this, terms seen once are worth keeping from the start
 FEW_ROWS_IF_SPARSE = 200_000  # there such a term costs one weight, and is much of what a small class has
@@ -84,14 +86,14 @@ class Recipe:
         return changed.with_C_times(self.squared_length() / changed.squared_length())
 
     def squared_length(self) -> float:
-        """Of a row."""
+        """The squared L2 norm of a row of features."""
         return sum(block.weight**2 if isinstance(block, WeightedSettings) else 1 for block in self.config().blocks)
 
     def with_C_times(self, *factors: float) -> Recipe:
-        """Rounded to two digits."""
-        return replace(self, C_values=tuple(float(f"{self.C_values[0] * factor:.2g}") for factor in factors))
+        return replace(self, C_values=tuple(_to_two_digits(self.C_values[0] * factor) for factor in factors))
 
-    def without_term_weights(self) -> Recipe:
+    def with_plain_classifier(self) -> Recipe:
+        """Without term weights or class weights."""
         return replace(self, classifier={"classifier": self.classifier["classifier"]})
 
     def with_other_min_df(self) -> Recipe:
@@ -133,7 +135,7 @@ def changes(user: Config, metric: str, multi_label: bool) -> Iterator[Callable[[
     yield lambda best: best.with_ngrams(WORDS, ngram_range=(1, 2)).with_character_block().with_C_times(1, 2.5)
     yield lambda best: best.with_ngrams(WORDS, ngram_range=(1, 3))
     yield lambda best: best.with_classifier("logistic", **_term_weights(user))
-    yield lambda best: best.without_term_weights().with_C_times(0.5)
+    yield lambda best: best.with_plain_classifier().with_C_times(0.5)
     yield lambda best: best.with_ngrams(WORDS, tokens="words")
     if metric.startswith(("macro", "recall", "f1")):
         yield lambda best: replace(best, classifier=best.classifier | {"class_weight": "balanced"})
@@ -153,14 +155,15 @@ def weight_changes(first: Recipe) -> Iterator[Callable[[Recipe], Recipe]]:
     """For each block that has a weight and is not an embedding."""
     for number, block in enumerate(first.config().blocks):
         if isinstance(block, WeightedSettings) and not block.is_embedding:
-            for factor in (0.5, 0.5, 2):
+            for factor in DETAIL_WEIGHT_STEPS:
                 yield partial(Recipe.with_weight_times, factor=factor, block_number=number)
 
 
 def with_encoder(best: Recipe, user: Config) -> Recipe:
-    """The best recipe without the encoder, and the encoder beside it."""
+    """Character n-grams join too. They catch the names and misspellings that an encoder blurs."""
     best = best.with_character_block()
-    return replace(best, user=user, blocks=(*best.blocks, {"kind": EncoderSettings.kind}))
+    encoder = {"kind": EncoderSettings.kind} | ({"column": column} if (column := user.blocks[-1].column) else {})
+    return replace(best, user=user, blocks=(*best.blocks, encoder))
 
 
 def first_embedding_recipe(base: Recipe, is_sparse: bool, multi_label: bool) -> Recipe:
@@ -180,19 +183,23 @@ def _with_embedding_classifier(recipe: Recipe, classifier: str) -> Recipe:
         return recipe
     changed = replace(recipe, classifier=recipe.classifier | {"classifier": classifier})
     C = EMBEDDING_C.get(classifier, 1.0) / changed.squared_length()
-    return replace(changed, C_values=(C,)).with_C_times(1)
+    return replace(changed, C_values=(_to_two_digits(C),))
 
 
 def embedding_changes(first: Recipe, is_sparse: bool) -> Iterator[Callable[[Recipe], Recipe]]:
     """Like `changes`, for a recipe that has embeddings."""
     for number, block in enumerate(first.config().blocks):
         if block.is_embedding:
-            for factor in (2, 2, 0.7, 0.7):  # a step that fails is not tried again
+            for factor in EMBEDDING_WEIGHT_STEPS:
                 yield partial(Recipe.with_weight_times, factor=factor, block_number=number)
     yield lambda best: best.with_C_times(0.3, 3)
     if not is_sparse:
-        yield lambda best: replace(best, classifier={"classifier": best.classifier["classifier"]})
+        yield Recipe.with_plain_classifier
         yield partial(_with_embedding_classifier, classifier="svm")
+
+
+def _to_two_digits(number: float) -> float:
+    return float(f"{number:.2g}")
 
 
 def sparse_changes() -> Iterator[Callable[[Recipe], Recipe]]:

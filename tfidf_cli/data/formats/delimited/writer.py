@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from typing import IO
 
 from tfidf_cli.data.cells import TypedCells
-from tfidf_cli.data.records import Records, as_literals, with_header
+from tfidf_cli.data.records import FORMULA_GUARD, Records, as_literals, with_header
 from tfidf_cli.notes import note
 
 _looks_like_formula = re.compile(r"(?![-+]?[\d.,]*(\d[eE][-+]?\d+)?$)[\t\r ]*[-+=@]").match  # plain numbers do not
@@ -29,7 +29,7 @@ def write(stream: IO[bytes], batches: Iterable[Records], delimiter: str, guard_f
                 columns.append(as_literals(cells))
             elif guard_formulas and any(map(_looks_like_formula, set(cells))):
                 guarded_any = True
-                columns.append([f"'{cell}" if _looks_like_formula(cell) else cell for cell in cells])
+                columns.append([FORMULA_GUARD + cell if _looks_like_formula(cell) else cell for cell in cells])
             else:
                 columns.append(cells)
         text = io.StringIO()

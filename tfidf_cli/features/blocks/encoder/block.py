@@ -8,10 +8,10 @@ import numpy as np
 
 from tfidf_cli.artifacts.reader import Artifact, known_kind, require, require_count
 from tfidf_cli.artifacts.writer import Contents
-from tfidf_cli.data.batch_notes import BatchNotes
+from tfidf_cli.data.batch_notes import BatchNotes, note_for_rows
 from tfidf_cli.errors import DataError
-from tfidf_cli.features.blocks.encoder.encoder import POOL, Encoder
-from tfidf_cli.features.blocks.encoder.memory import VECTOR_MEMORY
+from tfidf_cli.features.blocks.encoder.cache import EMBEDDING_CACHE
+from tfidf_cli.features.blocks.encoder.encoder import POOLING_FUNCTIONS, Encoder
 from tfidf_cli.features.blocks.encoder.repository import Repository
 from tfidf_cli.features.blocks.protocol import PreparedCorpus
 from tfidf_cli.features.blocks.vector import MAX_WIDTH, embedding_rows
@@ -54,6 +54,10 @@ class EncoderBlock:
         width = len(encoder.encode(longest_text))
         return cls(replace(settings, encoder=repository.name), encoder, repository.revision, width)
 
+    @property
+    def full_name(self) -> str:
+        return f"{self.encoder.name}@{self.revision}" if self.revision else self.encoder.name
+
     def transform(self, prepared: Strings) -> SparseMatrix:
         self.encoder.load()
         index = HashIndex(prepared)
@@ -67,18 +71,19 @@ class EncoderBlock:
     def _vector(self, text: str) -> Floats:
         if not text.strip():
             return np.zeros(self.width, np.float32)
-        if (vector := VECTOR_MEMORY.get((self.encoder, text))) is None:
+        if (vector := EMBEDDING_CACHE.get((self.encoder, text))) is None:
             vector = self.encoder.encode(text)
-            VECTOR_MEMORY.offer((self.encoder, text), vector)
+            EMBEDDING_CACHE.put_if_room((self.encoder, text), vector)
         if len(vector) != self.width:
             raise DataError(f"The encoder {self.encoder.name} gives {len(vector)} numbers, and not {self.width}.")
         return vector
 
     def notes(self, prepared: Strings) -> BatchNotes:
         limit = self.encoder.max_tokens
-        most_tokens = prepared.lengths + len(self.encoder.prefix.encode()) + SPECIAL_TOKENS  # one for each byte
-        cut = sum(map(self.encoder.cuts, prepared[most_tokens > limit].tolist()))
-        return +BatchNotes({f"The encoder read only the first {limit} tokens of {{rows}}.": cut})
+        # A token takes at least one byte, so most texts need not be tokenised again.
+        most_tokens = prepared.lengths + len(self.encoder.prefix.encode()) + SPECIAL_TOKENS
+        cut = sum(map(self.encoder.truncates, prepared[most_tokens > limit].tolist()))
+        return note_for_rows(f"The encoder read only the first {limit} tokens of {{rows}}.", cut)
 
     def saved(self) -> Contents:
         encoder = self.encoder
@@ -93,7 +98,7 @@ class EncoderBlock:
     def load(cls, saved: Artifact, settings: EncoderSettings) -> EncoderBlock:
         header = saved.header
         if header["pooling"] is not None:
-            known_kind(POOL, header["pooling"], "pooling")
+            known_kind(POOLING_FUNCTIONS, header["pooling"], "pooling")
         width, max_tokens = require_count(header["width"], "the width", least=1), header["max_tokens"]
         require(width <= MAX_WIDTH, "the width")
         require(require_count(max_tokens, "max_tokens", TOKEN_LIMITS[0]) <= TOKEN_LIMITS[1], "max_tokens")

@@ -17,7 +17,7 @@ from tfidf_cli.features.blocks.encoder.libraries import library
 from tfidf_cli.features.blocks.encoder.network import Network
 from tfidf_cli.runtime.array_types import Array, Floats
 
-POOL: dict[str, Callable[[Array], Array]] = {
+POOLING_FUNCTIONS: dict[str, Callable[[Array], Array]] = {
     "mean": lambda tokens: tokens.mean(axis=0),
     "cls": lambda tokens: tokens[0],
     "max": lambda tokens: tokens.max(axis=0),
@@ -50,9 +50,9 @@ class Encoder:
             vectors = loaded.network.run(loaded.tokenizer.encode(self._as_input(text)).ids or [0])
             if vectors.ndim != 2 or not np.isfinite(vectors).all():
                 raise ValueError("its network does not give a vector for each token")
-        return POOL[self.pooling or "mean"](vectors.astype(np.float32, copy=False))
+        return POOLING_FUNCTIONS[self.pooling or "mean"](vectors.astype(np.float32, copy=False))
 
-    def cuts(self, text: str) -> bool:
+    def truncates(self, text: str) -> bool:
         """Whether the text has more tokens than the encoder reads."""
         loaded = _load(self)
         with _explaining_failure(self.name):

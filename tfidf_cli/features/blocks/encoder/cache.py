@@ -11,15 +11,15 @@ from tfidf_cli.runtime.array_types import Floats
 MAX_BYTES = 500_000_000
 
 
-class VectorMemory:
-    """It holds nothing outside a `remembering` block, so a model that only predicts never grows."""
+class EmbeddingCache:
+    """It holds nothing outside an `enabled` block, so a model that only predicts never grows."""
 
     def __init__(self) -> None:
         self._vectors: dict[Hashable, Floats] = {}
         self._jobs, self._free_bytes, self._lock = 0, 0, threading.Lock()
 
     @contextmanager
-    def remembering(self, memory_limit: int | None) -> Iterator[None]:
+    def enabled(self, memory_limit: int | None) -> Iterator[None]:
         with self._lock:
             self._jobs += 1
             self._free_bytes = min(MAX_BYTES, memory_limit // 4) if memory_limit else MAX_BYTES
@@ -34,11 +34,11 @@ class VectorMemory:
     def get(self, key: Hashable) -> Floats | None:
         return self._vectors.get(key)
 
-    def offer(self, key: Hashable, vector: Floats) -> None:
+    def put_if_room(self, key: Hashable, vector: Floats) -> None:
         with self._lock:
             if self._free_bytes >= vector.nbytes:
                 self._vectors[key] = vector.copy()  # it may be a view of all the tokens' vectors
                 self._free_bytes -= vector.nbytes
 
 
-VECTOR_MEMORY = VectorMemory()
+EMBEDDING_CACHE = EmbeddingCache()
