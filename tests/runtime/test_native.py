@@ -1,6 +1,7 @@
 """Whatever happens to the compiler or its cache, commands give the same answers."""
 
 import os
+import pickle
 import shutil
 import subprocess
 import sys
@@ -114,3 +115,11 @@ def test_plain_numba_can_check_bounds():
 def test_a_kernel_refuses_an_array_of_the_wrong_type():
     with pytest.raises(TypeError, match="contiguous Longs"):
         hash_sets(IntLists.singletons(np.arange(3)), np.empty(3, np.int32))
+    for wrong in (np.empty(6, np.int64)[::2], np.empty((3, 1), np.int64), np.empty(3, ">i8"), [0, 0, 0], None):
+        with pytest.raises(TypeError, match="Longs"):
+            hash_sets(IntLists.singletons(np.arange(3)), wrong)
+
+
+def test_a_kernel_takes_an_unpickled_array():
+    lists = IntLists.singletons(np.arange(3))
+    assert pickle.loads(pickle.dumps(lists)).set_hashes().tolist() == lists.set_hashes().tolist()

@@ -24,6 +24,7 @@ from tfidf_cli.runtime.handles import Item, is_remote, load
 from tfidf_cli.settings.schema import DataSettings
 
 BATCH_BYTES = 2_000_000  # of text; small enough that a batch's hash tables stay in the processor's cache
+SHARING_FACTOR = 4  # text that is this many times smaller is still worth sharing between two threads
 
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
@@ -106,11 +107,17 @@ def read_batch(lazy: LazyBatch[T], labelled_only: bool = False) -> Batch[T]:
     return lazy().labelled_rows() if labelled_only else lazy()
 
 
+def is_worth_splitting(texts: Texts, max_rows: int | None) -> bool:
+    """A quick test, by the size of their buffers."""
+    size = sum([len(column.data) for column in texts.columns.values()])
+    return size >= BATCH_BYTES // SHARING_FACTOR or (max_rows is not None and len(texts) > max_rows)
+
+
 def split_into_batches(whole: Batch[Texts]) -> list[LazyBatch[Texts]]:
     """Cut texts that are in memory into batches of about equal size."""
     bytes_so_far = np.cumsum(whole.content.row_bytes() + len(whole.content.columns))
     total = int(bytes_so_far.max(initial=1))
-    is_worth_sharing = total >= BATCH_BYTES // 4
+    is_worth_sharing = total >= BATCH_BYTES // SHARING_FACTOR
     count = 2 * math.ceil(total / (2 * BATCH_BYTES)) if is_worth_sharing else 1  # even, to suit two cores
     batch_of_row = (bytes_so_far - 1) * count // total
     bounds = [0, *(np.flatnonzero(np.diff(batch_of_row)) + 1).tolist(), len(whole)]

@@ -42,6 +42,8 @@ class Texts:
 
         A table's JOINED_TEXT comes from the columns `joined` if it has any of them, and otherwise from `text`.
         """
+        if type(texts) is list and keys == (JOINED_TEXT,):  # the usual case, and the one that must be quick
+            return cls({JOINED_TEXT: _strings(texts)})
         if not is_table(texts):
             if needed := [key for key in keys if isinstance(key, ValueColumn)]:
                 raise DataError(f"The blocks also read {quoted_list(needed)}. Give a data frame or a dict of columns.")
@@ -99,7 +101,7 @@ def _values(cells: Any) -> Strings:
 
 
 def _strings(texts: Any) -> Strings:
-    if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
+    if isinstance(texts, (str, bytes)) or not hasattr(texts, "__iter__"):
         raise DataError(
             f"Give a list of texts, not {'a single text' if isinstance(texts, str) else type(texts).__name__}."
         )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
@@ -13,7 +13,7 @@ import numpy as np
 from tfidf_cli.artifacts.format import KINDS
 from tfidf_cli.artifacts.reader import Artifact, known_kind, open_artifact, require, require_count
 from tfidf_cli.artifacts.writer import Contents, GrowingArray, save_artifact
-from tfidf_cli.data.batch import Batch, cut_into_smaller_batches, split_into_batches
+from tfidf_cli.data.batch import Batch, cut_into_smaller_batches, is_worth_splitting, split_into_batches
 from tfidf_cli.data.matching import detail_hashes
 from tfidf_cli.data.texts import JOINED_TEXT, DetailColumn, Texts, TextsLike, ValueColumn
 from tfidf_cli.features.blocks import BLOCKS, block_class
@@ -92,13 +92,17 @@ class Vectorizer:
         """Write it to one file, which `tfidf_cli.load` and the command line read."""
         save_artifact(path, "vectorizer", self.saved())
 
-    @property
+    @cached_property
     def settings(self) -> tuple[BlockSettings, ...]:
         return tuple(block.settings for block in self.blocks)
 
-    @property
+    @cached_property
     def widths(self) -> list[int]:
         return [block.width for block in self.blocks]
+
+    @cached_property
+    def columns_read(self) -> tuple[str, ...]:
+        return columns_read_by(self.settings)
 
     @property
     def width(self) -> int:
@@ -132,14 +136,17 @@ class Vectorizer:
 
     def map_rows(
         self, function: Callable[[SparseMatrix], R], texts: TextsLike, max_rows: int | None = None
-    ) -> Iterator[R]:
+    ) -> Iterable[R]:
         """Transform texts from Python a batch at a time, on all cores, and apply the function to each batch."""
-        batches = cut_into_smaller_batches(max_rows, split_into_batches(Batch(self.read_texts(texts))))
+        whole = self.read_texts(texts)
+        if not is_worth_splitting(whole, max_rows):
+            return [function(self.transform_texts(whole))]
+        batches = cut_into_smaller_batches(max_rows, split_into_batches(Batch(whole)))
         return Workers().map(lambda lazy: function(self.transform_texts(lazy().content)), batches)
 
     def read_texts(self, texts: TextsLike) -> Texts:
         """From a table, it takes the columns that it was fitted on."""
-        return Texts.of(texts, columns_read_by(self.settings), self.remembered_columns.text_column)
+        return Texts.of(texts, self.columns_read, self.remembered_columns.text_column)
 
     def subset(self, kept: Mask) -> Vectorizer:
         """With only these columns. Those of a block that is not `Prunable` must all be among them."""

@@ -44,7 +44,10 @@ class LabelSpace:
         """From what a scorer gives. The first of two classes that share a column scores 0."""
         if isinstance(scores, ClassTable):
             return scores
-        return ClassTable(np.hstack([np.zeros_like(scores), scores]) if self.is_binary else scores, len(self))
+        return ClassTable(
+            np.concatenate([np.zeros(scores.shape, scores.dtype), scores], axis=1) if self.is_binary else scores,
+            len(self),
+        )
 
     def column_and_sign(self, position: int) -> tuple[int, int]:
         """The column of scores for the class at this position, and -1 if a high score there counts against it."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -58,6 +59,10 @@ class Model:
     @property
     def classes(self) -> list[Any]:
         """The labels that it can give, in the order of the columns of `predict_proba`."""
+        return list(self._typed_classes)
+
+    @cached_property
+    def _typed_classes(self) -> list[Any]:
         return typed_labels(self.labels.classes, self.labels.type)
 
     def predict(self, texts: TextsLike) -> Answers:
@@ -66,7 +71,7 @@ class Model:
         `texts` is a list, or a mapping or data frame of columns.
         """
         batches = self.vectorizer.map_rows(self.predict_rows, texts, self.rows_at_a_time)
-        return [answer for predictions in batches for answer in predictions.answer_names(self.classes)]
+        return [answer for predictions in batches for answer in predictions.answer_names(self._typed_classes)]
 
     def predict_proba(self, texts: TextsLike) -> Floats2D:
         """The probability of each class for each text, shaped (text, class)."""
@@ -77,7 +82,7 @@ class Model:
         """Write it to one file, which `tfidf_cli.load` and the command line read."""
         save_artifact(path, "model", self.saved())
 
-    @property
+    @cached_property
     def rows_at_a_time(self) -> int | None:
         """A limit, where the scores or embeddings of a whole batch would take far more memory than its text."""
         is_wide = not self.settings.is_sparse and len(self.labels) > FEW_CLASSES
@@ -86,7 +91,7 @@ class Model:
         return max(MAX_SCORES // width, 1) if width else None
 
     def predict_rows(self, rows: SparseMatrix) -> Predictions:
-        return self.decision.predict(self.scorer.scores(rows), rows.lengths == 0, self.labels)
+        return self.decision.predict(self.scorer.scores(rows), rows.is_empty, self.labels)
 
     def with_abstention(self, min_confidence: float | None = None, abstain_label: str | None = None) -> Model:
         """The model with another cut-off or abstain label. A cut-off of 0 answers every row."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -38,7 +37,7 @@ class ClassTable:
         )
 
     def with_values(self, values: Floats2D) -> ClassTable:
-        return replace(self, values=values)
+        return ClassTable(values, self.class_count, self.shortlists)
 
     @property
     def listed_values(self) -> Floats2D:
@@ -91,7 +90,8 @@ class ClassTable:
         values = self.listed_values
         if other_than is not None:
             values = np.where(self.listed_classes == other_than, -np.inf, values)
-        return self.listed_classes[np.arange(len(self)), values.argmax(axis=1)].astype(np.int64)
+        columns = values.argmax(axis=1)
+        return columns if self.shortlists is None else self.shortlists[np.arange(len(self)), columns].astype(np.int64)
 
     def top(self, count: int) -> tuple[Array, Floats2D]:
         """The highest classes and their values, each shaped (row, rank). There are no more than are listed."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -52,11 +51,15 @@ class Predictions:
 
     def answer_names(self, classes: Sequence[object] = ()) -> list[Any]:
         """A label for each row or, from a multi-label model, a list of them. `classes` stand in for the names."""
-        answers = self.answers
-        names = np.array([*classes, *answers.names[len(classes) :]], object)[answers.ids.items].tolist()
-        if self.label_sets is None:
-            return names
-        return [names[start:end] for start, end in pairwise(answers.ids.offsets.tolist())]
+        names: Sequence[object] = classes or self.classes
+        if self.label_sets is not None:
+            return [[names[position] for position in row] for row in self.label_sets.tolist()]
+        if self.abstained is None:
+            return [names[position] for position in self.best.tolist()]
+        is_class = self.abstain_label in self.classes
+        abstention = names[self.classes.index(self.abstain_label)] if is_class else self.abstain_label
+        rows = zip(self.best.tolist(), self.abstained.tolist(), strict=True)
+        return [abstention if abstained else names[position] for position, abstained in rows]
 
     def are_correct(self, truth: Labels) -> Mask:
         """Whether each answer is exactly the true label, or set of labels."""

@@ -1,5 +1,6 @@
 """The kinds of block. Each turns one column of the data into some columns of the feature matrix."""
 
+from functools import cache
 from importlib import import_module
 
 from tfidf_cli.features.blocks.protocol import AnyBlock
@@ -13,6 +14,7 @@ BLOCKS = {  # from the `kind` of their settings to their module in this package,
 }
 
 
+@cache
 def block_class(kind: str) -> type[AnyBlock]:
     """Imported on first use, as most commands need only one kind."""
     module, name = BLOCKS[kind]

@@ -26,6 +26,11 @@ class IntLists(ListArrays):
         return cls(items.astype(np.int32), np.arange(len(items) + 1, dtype=np.int64))
 
     @classmethod
+    def own_positions(cls, count: int) -> IntLists:
+        """List i holds just i."""
+        return cls(np.arange(count, dtype=np.int32), np.arange(count + 1, dtype=np.int64))
+
+    @classmethod
     def from_indicator(cls, indicator: Mask2D) -> IntLists:
         """The true columns of each row."""
         return cls(np.nonzero(indicator)[1].astype(np.int32), offsets_of(indicator.sum(axis=1)))
@@ -42,7 +47,7 @@ class IntLists(ListArrays):
 
     @property
     def lengths(self) -> Longs:
-        return np.diff(self.offsets)
+        return self.offsets[1:] - self.offsets[:-1]
 
     def row_of_each_item(self) -> Longs:
         """For each item, the number of the list that it is in."""
@@ -50,9 +55,10 @@ class IntLists(ListArrays):
 
     def renumbered(self, new_ids: Ints | Longs) -> IntLists:
         """Each item replaced by `new_ids[item]`, without those that are -1 before or after."""
-        items, offsets = np.empty(len(self.items) + 1, np.int32), np.zeros_like(self.offsets)
-        ragged.renumber(self, np.concatenate([[-1], new_ids], dtype=np.int32), ListArrays(items, offsets))
-        return IntLists(items[: offsets[-1]], offsets)
+        items, offsets = np.empty(len(self.items) + 1, np.int32), np.zeros(len(self.offsets), np.int64)
+        table = np.ascontiguousarray(new_ids, np.int32)
+        kept = ragged.renumber(self, table, ListArrays(items, offsets)) if len(table) else 0
+        return IntLists(items[:kept], offsets)
 
     def to_indicator(self, width: int) -> Mask2D:
         """A matrix that is true at [i, j] where list i holds j."""

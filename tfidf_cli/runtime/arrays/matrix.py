@@ -10,8 +10,8 @@ import numpy as np
 
 from tfidf_cli.runtime.array_types import Array, Floats, Floats2D, Ints, Longs, Mask, Selection
 from tfidf_cli.runtime.arrays.lists import IntLists
-from tfidf_cli.runtime.arrays.ragged import copy_pieces, gather, join_offsets, offsets_of
-from tfidf_cli.runtime.kernels import counting, linear
+from tfidf_cli.runtime.arrays.ragged import gather, join_offsets, offsets_of
+from tfidf_cli.runtime.kernels import counting, linear, ragged
 from tfidf_cli.runtime.kernels.layouts import CsrArrays
 
 if TYPE_CHECKING:
@@ -54,14 +54,12 @@ class SparseMatrix(CsrArrays):
     def hstack(cls, parts: Sequence[SparseMatrix], widths: Sequence[int]) -> SparseMatrix:
         if len(parts) == 1:
             return parts[0]
-        offsets = np.sum([part.offsets for part in parts], axis=0)
+        offsets = reduce(np.add, [part.offsets for part in parts])
         joined = cls(np.empty(offsets[-1], np.float32), np.empty(offsets[-1], np.int32), offsets)
-        places, first_column = offsets[:-1], 0
+        places, first_column = offsets[:-1].copy(), 0
         for part, width in zip(parts, widths, strict=True):
-            starts, ends = part.offsets[:-1], part.offsets[1:]
-            copy_pieces(part.values, starts, ends, joined.values, places)
-            copy_pieces(part.columns + np.int32(first_column), starts, ends, joined.columns, places)
-            places, first_column = places + part.lengths, first_column + width
+            ragged.append_to_rows(part, first_column, joined, places)
+            first_column += width
         return joined
 
     def __len__(self) -> int:
@@ -74,7 +72,12 @@ class SparseMatrix(CsrArrays):
     @property
     def lengths(self) -> Longs:
         """The number of stored values in each row."""
-        return np.diff(self.offsets)
+        return self.offsets[1:] - self.offsets[:-1]
+
+    @property
+    def is_empty(self) -> Mask:
+        """Whether each row has no stored values."""
+        return self.offsets[1:] == self.offsets[:-1]
 
     @property
     def pattern(self) -> IntLists:
@@ -96,7 +99,7 @@ class SparseMatrix(CsrArrays):
 
     def scaled(self, factors: Floats, norm: str) -> SparseMatrix:
         """Each column multiplied by its factor, then each row normalised."""
-        values = np.empty_like(self.values)
+        values = np.empty(len(self.values), np.float32)
         counting.scale_rows(self, factors, NORMS[norm], values)
         return SparseMatrix(values, self.columns, self.offsets)
 

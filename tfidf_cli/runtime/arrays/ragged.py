@@ -14,7 +14,7 @@ from tfidf_cli.runtime.kernels.ragged import copy_spans
 def offsets_of(lengths: Array | Sequence[int]) -> Longs:
     """Where pieces of these lengths start when laid end to end, and then where the last one ends."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
+    np.add.accumulate(lengths, dtype=np.int64, out=offsets[1:])  # `cumsum` is slower to start
     return offsets
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from itertools import repeat
+from itertools import accumulate, repeat
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,6 +12,7 @@ from tfidf_cli.runtime.array_types import Bytes, Longs, Selection
 from tfidf_cli.runtime.arrays.ragged import copy_pieces, gather, offsets_of, pack_pairs
 from tfidf_cli.runtime.kernels.hashing import string_signatures
 from tfidf_cli.runtime.kernels.layouts import StringArrays
+from tfidf_cli.runtime.kernels.ragged import copy_spans
 from tfidf_cli.runtime.kernels.text import strip_spaces
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ class Strings(StringArrays):
     def of(cls, texts: Iterable[str]) -> Strings:
         # Half a surrogate pair, as left by a cut-off emoji in JSON, has no UTF-8 form.
         encoded = list(map(str.encode, texts, repeat("utf-8"), repeat("replace")))
-        offsets = offsets_of(np.fromiter(map(len, encoded), np.int64, len(encoded)))
+        offsets = np.fromiter(accumulate(map(len, encoded), initial=0), np.int64, len(encoded) + 1)
         return cls.from_buffer(np.frombuffer(b"".join(encoded), np.uint8), offsets)
 
     @classmethod
@@ -85,6 +86,13 @@ class Strings(StringArrays):
         starts, ends = self.starts.copy(), self.ends.copy()
         strip_spaces(StringArrays(self.data, starts, ends))
         return Strings(self.data, starts, ends)
+
+    def between_spaces(self) -> Strings:
+        """With a space before and after each string."""
+        offsets = offsets_of(self.lengths + 2)
+        data = np.frombuffer(bytearray(b" ") * int(offsets[-1]), np.uint8)
+        copy_spans(self, data, offsets[:-1] + 1)
+        return Strings.from_buffer(data, offsets)
 
     def truncated(self, limit: int) -> Strings:
         """Each string cut to at most this many bytes, between two characters."""

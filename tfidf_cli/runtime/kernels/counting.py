@@ -55,10 +55,11 @@ def add_at(ids: Ints, amounts: Ints, sums: Longs) -> None:
 
 
 @kernel
-def count_rows(documents: ListArrays, units: ListArrays, places: Ints, out: CsrArrays) -> None:
-    """Count each document's columns, which are the items of its units.
+def count_rows(documents: ListArrays, units: ListArrays, places: Ints, out: CsrArrays) -> int:
+    """Count each document's columns, which are the items of its units. Returns the number of values in `out`.
 
-    `places` remembers where in `out` each column was last put, plus 1. It and `out.values` must start at zero.
+    `places` remembers where in `out` each column was last put, plus 1. It and `out.values` must start at zero, and
+    it ends at zero.
     """
     size = 0
     for i in range(len(documents.offsets) - 1):
@@ -75,6 +76,9 @@ def count_rows(documents: ListArrays, units: ListArrays, places: Ints, out: CsrA
                 out.columns[place] = column
                 out.values[place] += 1
         out.offsets[i + 1] = size
+    for k in range(min(size, len(places))):
+        places[out.columns[k] if size < len(places) else k] = 0
+    return size
 
 
 @kernel

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tfidf_cli.runtime.array_types import Bytes, Ints, Longs
 from tfidf_cli.runtime.kernels.hashing import mix
-from tfidf_cli.runtime.kernels.layouts import ListArrays, StringArrays
+from tfidf_cli.runtime.kernels.layouts import CsrArrays, ListArrays, StringArrays
 from tfidf_cli.runtime.native import kernel
 
 
@@ -18,15 +18,29 @@ def copy_spans(spans: StringArrays, out: Bytes, places: Longs) -> None:
 
 
 @kernel
-def renumber(lists: ListArrays, new_ids: Ints, out: ListArrays) -> None:
-    """Replace each item by `new_ids[item + 1]`. Items that are negative, before or after, are dropped."""
+def renumber(lists: ListArrays, new_ids: Ints, out: ListArrays) -> int:
+    """Replace each item by `new_ids[item]`, drop those that are negative before or after, and count the rest."""
     kept = 0
     for i in range(len(lists.offsets) - 1):
         for k in range(lists.offsets[i], lists.offsets[i + 1]):
-            item = new_ids[lists.items[k] + 1]  # the table is shifted by one, so that -1 needs no branch
-            out.items[kept] = item
-            kept += item >= 0
+            old = lists.items[k]
+            new = new_ids[max(old, 0)]
+            out.items[kept] = new  # always written, so that there is no branch
+            kept += (old | new) >= 0
         out.offsets[i + 1] = kept
+    return kept
+
+
+@kernel
+def append_to_rows(rows: CsrArrays, first_column: int, out: CsrArrays, places: Longs) -> None:
+    """Copy row i to `places[i]` in `out`, with its columns shifted, and move that place past it."""
+    for i in range(len(places)):
+        start, place = rows.offsets[i], places[i]
+        length = rows.offsets[i + 1] - start
+        for k in range(length):
+            out.values[place + k] = rows.values[start + k]
+            out.columns[place + k] = rows.columns[start + k] + first_column
+        places[i] = place + length
 
 
 @kernel

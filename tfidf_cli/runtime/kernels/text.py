@@ -22,16 +22,18 @@ RECORDS_END, OPEN_QUOTE, STRAY_TEXT = 0, 1, 2  # the positions that `check_quote
 
 
 @kernel
-def fold_ascii(texts: StringArrays, lowercase: bool, out: StringArrays, characters: Longs) -> None:
-    """Copy the texts, with ASCII in lower case if asked, and count the characters of each."""
-    shift = CASE_SHIFT if lowercase else 0
-    for i in range(len(characters)):
-        start, place, count = texts.starts[i], out.starts[i], 0
+def fold_ascii(texts: StringArrays, lowercase: bool, out: StringArrays, non_ascii_rows: Longs) -> int:
+    """Copy the texts, with ASCII in lower case if asked. List those that have other characters, and count them."""
+    shift, count = CASE_SHIFT if lowercase else 0, 0
+    for i in range(len(texts.starts)):
+        start, place, all_bits = texts.starts[i], out.starts[i], np.uint8(0)
         for k in range(texts.ends[i] - start):
             byte = texts.data[start + k]
-            count += byte & 0xC0 != 0x80  # not a continuation byte
+            all_bits |= byte
             out.data[place + k] = byte + (shift if (byte >= CAPITAL_A) & (byte <= CAPITAL_Z) else 0)
-        characters[i] = count
+        non_ascii_rows[count] = i
+        count += int(all_bits >= 0x80)
+    return count
 
 
 @kernel
@@ -74,10 +76,11 @@ def pair_characters(texts: StringArrays, pairs: Longs, offsets: Longs) -> None:
 
 
 @kernel
-def find_tokens(texts: StringArrays, kinds: Bytes, shortest: int, starts: Longs, ends: Longs, offsets: Longs) -> None:
+def find_tokens(texts: StringArrays, kinds: Bytes, shortest: int, starts: Longs, ends: Longs, offsets: Longs) -> int:
     """Find runs of WORD and MARK, each ALONE character, and each SPACELESS character and adjacent pair.
 
-    `kinds` has the kind of every code point. Words of fewer than `shortest` characters are left out.
+    `kinds` has the kind of every code point. Words of fewer than `shortest` characters are left out. Returns
+    the number of tokens.
     """
     count = 0
     for i in range(len(texts.starts)):
@@ -103,6 +106,7 @@ def find_tokens(texts: StringArrays, kinds: Bytes, shortest: int, starts: Longs,
             starts[count], ends[count] = start, at
             count += (kind == ALONE) | (kind == SPACELESS) | ((kind == WORD) & (length >= shortest))
         offsets[i + 1] = count
+    return count
 
 
 @kernel

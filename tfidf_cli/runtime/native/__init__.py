@@ -35,16 +35,17 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     module = function.__module__.rpartition(".")[2]
     groups = ((module,),) if module in COMPILED_ON_DEMAND else COMPILE_GROUPS
 
-    @functools.cache
-    def machine_code() -> Callable[P, R]:
-        with _loading:
-            return cast(Callable[P, R], _backend(groups)(function))
+    machine_code: Kernel | None = None
 
     @functools.wraps(function)
-    def call(*args: P.args, **kwargs: P.kwargs) -> R:
-        return machine_code()(*args, **kwargs)
+    def call(*arguments: object) -> object:
+        nonlocal machine_code
+        if machine_code is None:
+            with _loading:
+                machine_code = machine_code or _backend(groups)(function)
+        return machine_code(*arguments)
 
-    return call
+    return cast(Callable[P, R], call)
 
 
 def helper(function: Callable[P, R]) -> Callable[P, R]:

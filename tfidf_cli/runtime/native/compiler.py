@@ -1,39 +1,29 @@
 """The child process that compiles kernels: `python -m tfidf_cli.runtime.native.compiler OUTPUT MODULE...`.
 
-It writes object code only if that code passes `self_test`. Together with `lowering`, this is the only file that
-uses numba's private interfaces.
+It writes object code only if that code passes `self_test`. Only this file, `entry_points` and `lowering`
+use numba's private interfaces.
 """
 
-import functools
 import gc
 import importlib
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import llvmlite.binding as llvm
 import numba
-from llvmlite import ir
 from numba.core import codegen
 from numba.cpython import slicing
 from numba.extending import register_jitable
 
+from tfidf_cli.runtime.native.entry_points import entry_point
 from tfidf_cli.runtime.native.linker import SYMBOL_PREFIX, LinkedKernels, target_machine
 from tfidf_cli.runtime.native.lowering import register_instructions
 from tfidf_cli.runtime.native.numba_types import ARITHMETIC, numba_type
 from tfidf_cli.runtime.native.self_test import check_kernels
-from tfidf_cli.runtime.native.signatures import (
-    HELPERS,
-    KERNELS,
-    ArrayType,
-    Kernel,
-    flat_parameter_types,
-    parameter_types,
-)
+from tfidf_cli.runtime.native.signatures import HELPERS, KERNELS, Kernel, parameter_types
 
-INT, DOUBLE, POINTER = ir.IntType(64), ir.DoubleType(), ir.PointerType()
-STATUS = ir.IntType(32)  # what numba's own functions return
 OPTIONS = ARITHMETIC | {
     "_nrt": False,  # no reference counting, so that the code needs nothing from numba when it runs
     "no_cpython_wrapper": True,
@@ -73,53 +63,13 @@ def _compile_kernel(function: Kernel) -> llvm.ModuleRef:
     jitted = numba.njit(signature, **OPTIONS)(function)
     module = llvm.parse_assembly(jitted.inspect_llvm(signature))
     compiled = module.get_function(jitted.overloads[signature].fndesc.mangled_name)
-    module.link_in(llvm.parse_assembly(_entry_point(function, compiled)))
+    module.link_in(llvm.parse_assembly(entry_point(function, compiled)))
     for value in [*module.functions, *module.global_variables]:
         if not value.is_declaration and not value.name.startswith(SYMBOL_PREFIX):
             value.linkage = "internal"
             if value.is_function:
                 value.add_function_attribute("alwaysinline")
     return module
-
-
-def _entry_point(function: Kernel, compiled: llvm.ValueRef) -> str:
-    """LLVM IR for a C function that takes each array as a pointer and a shape, and calls numba's function."""
-    parameters = list(flat_parameter_types(function))
-    c_types = []
-    for parameter in parameters:
-        if isinstance(parameter, ArrayType):
-            c_types += [POINTER, *[INT] * parameter.dimensions]
-        else:
-            c_types.append(DOUBLE if parameter is float else INT)
-    module = ir.Module()
-    entry = ir.Function(module, ir.FunctionType(INT, c_types), SYMBOL_PREFIX + function.__name__)
-    builder = ir.IRBuilder(entry.append_basic_block())
-
-    c_arguments = iter(entry.args)
-    result, exception = builder.alloca(INT), builder.alloca(POINTER)
-    arguments = [result, exception]
-    for parameter in parameters:
-        if isinstance(parameter, ArrayType):
-            arguments += _numba_array(builder, c_arguments, parameter)
-        else:
-            arguments.append(next(c_arguments))
-    if len(arguments) != len(list(compiled.arguments)):
-        raise RuntimeError(f"numba {numba.__version__} passes arguments in a way that is not supported")
-    callee = ir.Function(module, ir.FunctionType(STATUS, [argument.type for argument in arguments]), compiled.name)
-    builder.call(callee, arguments)
-    builder.ret(builder.load(result, typ=INT))
-    return str(module)
-
-
-def _numba_array(builder: ir.IRBuilder, c_arguments: Iterator[ir.Argument], array: ArrayType) -> list[ir.Value]:
-    """The fields by which numba passes an array, made from the next pointer and shape."""
-    data = next(c_arguments)
-    data.add_attribute("noalias")  # lets LLVM vectorise, and keep sums in registers
-    shape = [next(c_arguments) for _ in range(array.dimensions)]
-    owner = parent = POINTER(None)
-    size, item_size = functools.reduce(builder.mul, shape), INT(array.dtype.itemsize)
-    strides = [builder.mul(shape[1], item_size), item_size] if array.dimensions == 2 else [item_size]
-    return [owner, parent, size, item_size, data, *shape, *strides]
 
 
 def _optimised_object_code(module: llvm.ModuleRef) -> bytes:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Sequence
-from typing import Any
+import struct
+from collections.abc import Callable, Sequence
+from typing import Any, cast
 
 import llvmlite.binding as llvm
 import numpy as np
@@ -12,6 +13,8 @@ import numpy as np
 from tfidf_cli.runtime.native.signatures import ArrayType, Kernel, RecordType, flat_parameter_types, parameter_types
 
 SYMBOL_PREFIX = "tfidf_"
+ENTRY_POINT = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_char_p, ctypes.c_char_p)  # it releases the GIL
+WRONG_ARRAY = -(2**63)  # what an entry point returns instead of running its kernel
 
 
 def target_machine() -> llvm.TargetMachine:
@@ -24,7 +27,7 @@ def target_machine() -> llvm.TargetMachine:
 
 
 class LinkedKernels:
-    """Object code in which each kernel is a C function that takes an array as a pointer and a shape."""
+    """Object code in which each kernel has one of the C functions in `entry_points`."""
 
     def __init__(self, object_files: Sequence[bytes]) -> None:
         self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine())
@@ -37,34 +40,48 @@ class LinkedKernels:
         address = self._engine.get_function_address(SYMBOL_PREFIX + function.__name__)
         if not address:
             raise LookupError(f"{function.__name__} was not compiled; is its module in kernels.COMPILE_GROUPS?")
-        entry_point = ctypes.CFUNCTYPE(ctypes.c_int64, *_c_types(function))(address)
-        types = parameter_types(function)
-
-        def call(*arguments: Any) -> int:
-            words: list[int | float] = []
-            for parameter, argument in zip(types, arguments, strict=True):
-                if isinstance(parameter, RecordType):
-                    for name, array_type in parameter.fields:
-                        words += _pointer_and_shape(getattr(argument, name), array_type)
-                elif isinstance(parameter, ArrayType):
-                    words += _pointer_and_shape(argument, parameter)
-                else:
-                    words.append(parameter(argument))
-            return entry_point(*words)
-
-        return call
+        return _caller(function, ENTRY_POINT(address))
 
 
-def _c_types(function: Kernel) -> list[type]:
-    types: list[type] = []
-    for parameter in flat_parameter_types(function):
-        if isinstance(parameter, ArrayType):
-            types += [ctypes.c_void_p, *[ctypes.c_int64] * parameter.dimensions]
+def _caller(function: Kernel, entry_point: Callable[[bytes, bytes], int]) -> Kernel:
+    kinds = list(flat_parameter_types(function))
+    array_types = [kind for kind in kinds if isinstance(kind, ArrayType)]
+    pack = struct.Struct("".join({int: "q", float: "d"}.get(cast(type, kind), "P") for kind in kinds)).pack
+    as_words, arrays_in = _flatteners(function)
+    usual = _addresses([(np.ndarray, array_type.dtype) for array_type in array_types])
+
+    def call(*arguments: Any) -> int:
+        words = pack(*as_words(*arguments))
+        if (result := entry_point(words, usual)) != WRONG_ARRAY:
+            return result
+        arrays = arrays_in(*arguments)
+        for array, array_type in zip(arrays, array_types, strict=True):
+            array_type.check(array)
+        # They are right after all. An unpickled array, for one, has a dtype object of its own.
+        if (result := entry_point(words, _addresses([(type(own), own.dtype) for own in arrays]))) == WRONG_ARRAY:
+            raise RuntimeError(f"NumPy {np.__version__} lays out arrays in a way that is not supported")
+        return result
+
+    return call
+
+
+def _flatteners(function: Kernel) -> tuple[Callable[..., tuple[Any, ...]], Callable[..., tuple[Any, ...]]]:
+    """Two functions of the kernel's arguments: one gives each number and each array's id, the other the arrays.
+
+    They are made from source, as a dataclass's methods are, since a loop would take longer than the call itself.
+    """
+    names = [name for name in function.__annotations__ if name != "return"]
+    words, arrays = [], []
+    for name, kind in zip(names, parameter_types(function), strict=True):
+        if isinstance(kind, RecordType | ArrayType):
+            own = [f"{name}.{field}" for field, _ in kind.fields] if isinstance(kind, RecordType) else [name]
+            arrays += own
+            words += [f"id({array})" for array in own]
         else:
-            types.append(ctypes.c_double if parameter is float else ctypes.c_int64)
-    return types
+            words.append(f"{kind.__name__}({name})")
+    as_words, arrays_in = (eval(f"lambda {', '.join(names)}: ({', '.join(items)},)") for items in (words, arrays))
+    return as_words, arrays_in
 
 
-def _pointer_and_shape(array: np.ndarray, expected: ArrayType) -> tuple[int, ...]:
-    expected.check(array)
-    return array.ctypes.data, *array.shape
+def _addresses(pairs: Sequence[tuple[object, object]]) -> bytes:
+    return struct.pack(f"{2 * len(pairs)}P", *(id(item) for pair in pairs for item in pair))

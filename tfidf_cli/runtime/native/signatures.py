@@ -22,6 +22,8 @@ class ArrayType(NamedTuple):
 
     def check(self, array: np.ndarray) -> None:
         """Machine code would misread any other array without noticing."""
+        if not isinstance(array, np.ndarray):
+            raise TypeError(f"a kernel needs {self.name}, not {type(array).__name__}")
         if array.dtype != self.dtype or array.ndim != self.dimensions or not array.flags.c_contiguous:
             raise TypeError(f"a kernel needs contiguous {self.name}, not {array.dtype} of shape {array.shape}")
 

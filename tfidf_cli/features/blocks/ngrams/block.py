@@ -50,15 +50,17 @@ class NgramBlock:
         )
 
     def transform(self, prepared: Tokens) -> SparseMatrix:
-        return self.weigh(self.vocabulary.count(prepared), prepared.document_lengths())
+        lengths = prepared.document_lengths() if self.settings.tf == "relative" else None
+        return self.weigh(self.vocabulary.count(prepared), lengths)
 
-    def weigh(self, counts: SparseMatrix, document_lengths: Longs) -> SparseMatrix:
-        """From counts to normalised TF-IDF."""
+    def weigh(self, counts: SparseMatrix, document_lengths: Longs | None) -> SparseMatrix:
+        """From counts to normalised TF-IDF. Only relative tf needs the lengths."""
         return self._term_frequencies(counts, document_lengths).scaled(self._idf_as_float32, self.norm)
 
-    def _term_frequencies(self, counts: SparseMatrix, document_lengths: Longs) -> SparseMatrix:
+    def _term_frequencies(self, counts: SparseMatrix, document_lengths: Longs | None) -> SparseMatrix:
         values = counts.values
         if self.settings.tf == "relative":
+            assert document_lengths is not None
             values = np.divide(values, np.repeat(document_lengths, counts.lengths), dtype=np.float32)
         elif self.settings.tf == "log":
             values = np.add(np.log(values), 1, dtype=np.float32)

@@ -12,7 +12,7 @@ import unicodedata
 import numpy as np
 
 from tfidf_cli.features.blocks.ngrams.characters import CHARACTER_KINDS, CodePointTable, Rule, is_mark
-from tfidf_cli.runtime.array_types import Mask
+from tfidf_cli.runtime.array_types import Longs, Mask
 from tfidf_cli.runtime.arrays.index import HashIndex
 from tfidf_cli.runtime.arrays.lists import IntLists
 from tfidf_cli.runtime.arrays.ragged import offsets_of, unpack_pairs
@@ -30,11 +30,7 @@ def normalize(texts: Strings, settings: NgramSettings, rule: Rule) -> tuple[Stri
 
     It also fills in the rule's table for every character in the result, which the tokeniser relies on.
     """
-    offsets = offsets_of(texts.lengths)
-    folded = Strings.from_buffer(np.empty(offsets[-1], np.uint8), offsets)
-    character_counts = np.empty(len(texts), np.int64)
-    fold_ascii(texts, settings.lowercase, folded, character_counts)
-    non_ascii_rows = np.flatnonzero(character_counts < texts.lengths)
+    folded, non_ascii_rows = fold_case_of_ascii(texts, settings.lowercase)
     if not len(non_ascii_rows):
         return folded, False
 
@@ -49,6 +45,13 @@ def normalize(texts: Strings, settings: NgramSettings, rule: Rule) -> tuple[Stri
     order = np.arange(len(texts))
     order[changing_rows] = len(texts) + np.arange(len(changed))
     return Strings.concatenate([folded, changed])[order], differs or changed_differ
+
+
+def fold_case_of_ascii(texts: Strings, lowercase: bool) -> tuple[Strings, Longs]:
+    """A compact copy, with ASCII in lower case if asked, and the rows that have other characters."""
+    offsets, non_ascii_rows = offsets_of(texts.lengths), np.empty(len(texts), np.int64)
+    folded = Strings.from_buffer(np.empty(offsets[-1], np.uint8), offsets)
+    return folded, non_ascii_rows[: fold_ascii(texts, lowercase, folded, non_ascii_rows)]
 
 
 def _normalize_in_python(texts: list[str], settings: NgramSettings, rule: Rule) -> tuple[Strings, bool]:

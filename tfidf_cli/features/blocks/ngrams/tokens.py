@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 import numpy as np
 
@@ -18,6 +19,9 @@ from tfidf_cli.runtime.arrays.strings import Strings
 from tfidf_cli.runtime.kernels.text import find_tokens
 from tfidf_cli.settings.blocks import NgramSettings
 
+KEPT_STOP_LISTS = 16
+SMALL_BUFFER = 10_000  # bytes; copying tokens out of less saves no memory worth the time
+
 
 @frozen
 class Tokens:
@@ -31,6 +35,7 @@ class Tokens:
     units: IntLists  # positions in `distinct`
     documents: IntLists  # positions in `units`
     differs_from_sklearn: bool  # scikit-learn would have found other tokens
+    units_are_documents: bool = True
 
     def __len__(self) -> int:
         return len(self.documents)
@@ -55,27 +60,31 @@ class TokenSummary:
 def tokenize(texts: Strings, settings: NgramSettings) -> Tokens:
     rule = _rule_for(settings)
     texts, differs = normalize(texts, settings, rule)
-    one_unit_each = IntLists.singletons(np.arange(len(texts)))
+    one_unit_each = IntLists.own_positions(len(texts))
     if settings.analyzer == "char":
         single_spaced = Strings.of(re.sub(r"\s\s+", " ", text) for text in texts.tolist())
         return Tokens(*_scan(single_spaced, rule), one_unit_each, differs)
     if settings.analyzer == "char_wb":
         words, words_of_documents = _scan(texts, rule)
-        space = Strings.repeat(" ", len(words))
-        return Tokens(*_scan(Strings.join([space, words, space], ""), "characters"), words_of_documents, differs)
+        characters = _scan(words.between_spaces(), "characters")
+        return Tokens(*characters, words_of_documents, differs, units_are_documents=False)
 
     if settings.token_pattern in (None, SKLEARN_PATTERNS["words"]):
         distinct, units = _scan(texts, rule)
     else:
         distinct, units = _match(texts, settings.token_pattern or "")
     if settings.stop_words:
-        stop_words, _ = normalize(Strings.of(settings.stop_words), settings, rule)
-        kept = HashIndex(stop_words).find(distinct) < 0
+        kept = _stop_word_index(settings).find(distinct) < 0
         distinct, units = distinct[kept], units.renumbered(positions_after_dropping(kept))
     if settings.stem:
         stems = HashIndex(stem(distinct, settings.stem))
         distinct, units = stems.distinct, units.renumbered(stems.ids)
     return Tokens(distinct, units, one_unit_each, differs)
+
+
+@lru_cache(KEPT_STOP_LISTS)
+def _stop_word_index(settings: NgramSettings) -> HashIndex[Strings]:
+    return HashIndex(normalize(Strings.of(settings.stop_words), settings, _rule_for(settings))[0])
 
 
 def _rule_for(settings: NgramSettings) -> Rule:
@@ -86,15 +95,22 @@ def _rule_for(settings: NgramSettings) -> Rule:
     return "all" if settings.tokens == "all" else "words"
 
 
-def _scan(texts: Strings, rule: Rule) -> tuple[Strings, IntLists]:
-    """The distinct tokens, and those of each text, found by the kernel."""
-    capacity = int(texts.lengths.sum()) + 1  # no text has more tokens than bytes
+def find_spans(texts: Strings, rule: Rule) -> tuple[Strings, Longs]:
+    """Every token, still in the texts' buffer, and the offsets of each text's. No two texts may overlap there."""
+    capacity = len(texts.data) + 1  # no text has more tokens than bytes
     starts, ends = np.empty(capacity, np.int64), np.empty(capacity, np.int64)
     offsets = np.zeros(len(texts) + 1, np.int64)
     shortest_word = 2 if rule in ("sklearn", "words") else 1
-    find_tokens(texts, CHARACTER_KINDS[rule].values, shortest_word, starts, ends, offsets)
-    index = HashIndex(Strings(texts.data, starts[: offsets[-1]], ends[: offsets[-1]]), distinct_share=0.2)
-    return index.distinct.compact(), IntLists(index.ids, offsets)
+    count = find_tokens(texts, CHARACTER_KINDS[rule].values, shortest_word, starts, ends, offsets)
+    return Strings(texts.data, starts[:count], ends[:count]), offsets
+
+
+def _scan(texts: Strings, rule: Rule) -> tuple[Strings, IntLists]:
+    """The distinct tokens, and those of each text."""
+    spans, offsets = find_spans(texts, rule)
+    index = HashIndex(spans, distinct_share=0.2)
+    distinct = index.distinct if len(texts.data) < SMALL_BUFFER else index.distinct.compact()
+    return distinct, IntLists(index.ids, offsets)
 
 
 def _match(texts: Strings, pattern: str) -> tuple[Strings, IntLists]:

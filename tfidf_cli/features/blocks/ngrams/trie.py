@@ -36,10 +36,13 @@ class Trie:
     def _indexes(self) -> tuple[HashIndex[Strings], list[HashIndex[Longs]]]:
         return HashIndex(self.tokens), [HashIndex(keys) for keys in self.levels]
 
+    def token_ids(self, tokens: Tokens) -> Ints:
+        """The id of each token, or -1."""
+        return self._indexes[0].find(tokens.distinct).take(tokens.units.items)
+
     def look_up(self, tokens: Tokens) -> Iterator[Ints]:
         """For each level, the id of the n-gram that starts at each token, or -1."""
-        token_index, level_indexes = self._indexes
-        ids = token_index.find(tokens.distinct).take(tokens.units.items)
+        ids, level_indexes = self.token_ids(tokens), self._indexes[1]
         token_ids, keys = IntLists(ids, tokens.units.offsets), np.empty(len(ids), np.int64)
         yield ids
         for n, index in enumerate(level_indexes, 2):

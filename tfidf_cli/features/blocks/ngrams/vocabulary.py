@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from functools import cached_property
 
 import numpy as np
@@ -24,6 +25,20 @@ from tfidf_cli.runtime.arrays.ragged import (
 )
 from tfidf_cli.runtime.arrays.strings import Strings
 from tfidf_cli.runtime.kernels.counting import count_rows
+
+
+class _ThreadsZeros(threading.local):
+    """Scratch space that a kernel leaves as it found it. Making it afresh would take longer than counting one text."""
+
+    _zeros = np.zeros(0, np.int32)
+
+    def of_length(self, length: int) -> Ints:
+        if len(self._zeros) < length:
+            self._zeros = np.zeros(length, np.int32)
+        return self._zeros[:length]
+
+
+_ZEROS = _ThreadsZeros()
 
 
 @frozen
@@ -50,14 +65,19 @@ class Vocabulary:
 
     def count(self, tokens: Tokens) -> SparseMatrix:
         """How often each term is in each document."""
-        slots = self._slots_at(tokens)
-        levels = slots.shape[1]
-        columns = IntLists(slots.reshape(-1), tokens.units.offsets * levels).renumbered(self._column_of_slot)
-        capacity = min(int(columns.lengths[tokens.documents.items].sum()), len(tokens) * self.width)
-        offsets = np.zeros(len(tokens) + 1, np.int64)
+        columns, documents = self._columns_of_units(tokens), tokens.documents
+        occurrences = len(columns.items) if tokens.units_are_documents else columns.lengths.take(documents.items).sum()
+        rows, width = len(documents), self.width
+        capacity, offsets = min(occurrences, rows * width), np.zeros(rows + 1, np.int64)
         counts = SparseMatrix(np.zeros(capacity, np.float32), np.empty(capacity, np.int32), offsets)
-        count_rows(tokens.documents, columns, np.zeros(self.width, np.int32), counts)
-        return SparseMatrix(counts.values[: offsets[-1]], counts.columns[: offsets[-1]].copy(), offsets)
+        size = count_rows(documents, columns, _ZEROS.of_length(width), counts)
+        return SparseMatrix(counts.values[:size], counts.columns[:size].copy(), offsets)
+
+    def _columns_of_units(self, tokens: Tokens) -> IntLists:
+        if not self.trie.levels:  # then a token's id is its node
+            return IntLists(self.trie.token_ids(tokens), tokens.units.offsets).renumbered(self.column_of_node)
+        slots = self._slots_at(tokens)
+        return IntLists(slots.ravel(), tokens.units.offsets * slots.shape[1]).renumbered(self._column_of_slot)
 
     def columns_at(self, tokens: Tokens) -> Array:
         """Shaped (token, n - 1): the column of the n-gram that starts at that token, or -1."""
@@ -70,12 +90,15 @@ class Vocabulary:
 
     def _slots_at(self, tokens: Tokens) -> Array:
         """Shaped (token, n - 1): the slot of the n-gram that starts at that token."""
-        sizes = self.trie.sizes
-        slots = np.empty((len(tokens.units.items), len(sizes)), np.int32)
+        slots = np.empty((len(tokens.units.items), len(self._first_slots)), np.int32)
         for level, ids in enumerate(self.trie.look_up(tokens)):
-            slot_of_first_node = sum(sizes[:level]) + level + 1
-            np.add(ids, slot_of_first_node, out=slots[:, level])
+            np.add(ids, self._first_slots[level], slots[:, level])
         return slots
+
+    @cached_property
+    def _first_slots(self) -> list[Array]:
+        """The slot of each level's first node."""
+        return [np.array(start + level + 1, np.int32) for level, start in enumerate(offsets_of(self.trie.sizes)[:-1])]
 
     def subset(self, kept: Mask) -> Vocabulary:
         """With only these columns."""
