@@ -11,7 +11,7 @@ import tfidf_cli
 
 LAYERS = [  # each may import those before it
     *("errors", "frozen", "phrases", "notes", "json_form", "files", "runtime", "settings", "artifacts", "data"),
-    *("scoring", "features", "models", "selection", "workflows", "report", "interop", "api", "cli"),
+    *("scoring", "features", "models", "selection", "workflows", "report", "interop", "api", "server", "cli"),
 ]
 
 

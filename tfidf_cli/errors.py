@@ -13,6 +13,10 @@ class DataError(TfidfError, ValueError):
     """The documents cannot be read, or are unsuitable for the job."""
 
 
+class MalformedLinesError(DataError):
+    """Some lines of a pipe could not be read. It is raised only once all the others have been answered."""
+
+
 class FileError(TfidfError, OSError):
     """A file or URL cannot be opened or written."""
 

@@ -11,6 +11,7 @@ from typer.core import TyperCommand, TyperGroup
 from tfidf_cli import __version__
 from tfidf_cli.cli.commands import COMMAND_NAMES, COMMANDS
 from tfidf_cli.cli.hints import unknown_command
+from tfidf_cli.cli.plain_values import use_plain_conversion
 from tfidf_cli.cli.typer_command import write_examples
 
 if TYPE_CHECKING:
@@ -25,6 +26,10 @@ EXAMPLES = (
 
 
 class LazyGroup(TyperGroup):
+    def parse_args(self, ctx: Context, args: list[str]) -> list[str]:
+        use_plain_conversion(self.get_params(ctx))
+        return super().parse_args(ctx, args)
+
     def list_commands(self, ctx: Context) -> list[str]:
         return COMMAND_NAMES
 

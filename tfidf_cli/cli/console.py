@@ -55,6 +55,12 @@ def print_summary(summary: Iterable[Element]) -> None:
         sys.stdout.write(text)
 
 
+def write_as_they_come(stream: IO[bytes], parts: Iterable[bytes]) -> None:
+    for part in parts:
+        stream.write(part)
+        stream.flush()
+
+
 @contextmanager
 def standard_output() -> Iterator[IO[bytes]]:
     """If the reader goes away, as `head` does, the block ends quietly."""

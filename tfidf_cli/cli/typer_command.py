@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from typer.core import TyperCommand
 
 from tfidf_cli.cli.hints import mistyped_flag, unexpected_arguments
+from tfidf_cli.cli.plain_values import use_plain_conversion
 from tfidf_cli.cli.setting_flags import with_bare_values
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ class TfidfCommand(TyperCommand):
         return dict(sorted(groups.items(), key=lambda group: group[0] not in ("Arguments", "Options")))
 
     def parse_args(self, ctx: Context, args: list[str]) -> list[str]:
+        use_plain_conversion(self.get_params(ctx))
         if not ctx.resilient_parsing and (slip := mistyped_flag(args, [flag for p in self.params for flag in p.opts])):
             ctx.fail(slip)
         ctx.allow_extra_args = True  # so that they are refused here, with a hint

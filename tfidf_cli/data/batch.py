@@ -45,6 +45,7 @@ class Batch(Generic[T_co]):
     kept: Mapping[str, Strings | TypedCells] = field(default_factory=dict)  # the columns of --keep
     notes: BatchNotes = field(default_factory=BatchNotes)
     remembered_columns: DataSettings = field(default_factory=DataSettings)  # see `ColumnChoice`
+    errors: Strings | None = None  # for each row, why its line could not be read, or ""; see `ParsedChunk.errors`
 
     def __len__(self) -> int:
         return len(cast(Any, self.content))
@@ -58,6 +59,7 @@ class Batch(Generic[T_co]):
             weights=None if self.weights is None else self.weights[rows],
             origins=self.origins[rows],
             kept={name: column[rows] for name, column in self.kept.items()},
+            errors=None if self.errors is None else self.errors[rows],
         )
 
     @property

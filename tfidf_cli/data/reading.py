@@ -75,8 +75,10 @@ def _parse_batch(parse: ChunkParser, choice: ColumnChoice, request: ReadRequest,
         kept={name: parsed.to_keep(position) for name, position in choice.kept.items()},
         notes=BatchNotes(choice.notes) + parsed.notes,
         remembered_columns=choice.to_remember,
+        errors=parsed.errors,
     )
     is_empty = np.all([texts[key].strip().lengths == 0 for key in keys_of_text(texts) or texts], axis=0)
+    is_empty &= True if parsed.errors is None else parsed.errors.lengths == 0
     return batch.with_note(f"{source}: {{rows}} with empty text, read as empty documents.", is_empty.sum())
 
 

@@ -39,4 +39,4 @@ def as_literals(cells: Cells) -> Iterable[str]:
         return ("true" if cell else "false" for cell in cells)
     if isinstance(cells[0], float):
         return (FLOAT_FORMAT % cell for cell in cells)
-    return (json.dumps(cell, ensure_ascii=False) for cell in cells)
+    return map(json.JSONEncoder(ensure_ascii=False, check_circular=False).encode, cells)

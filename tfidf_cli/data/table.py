@@ -81,6 +81,7 @@ class ParsedChunk:
     notes: BatchNotes = field(default_factory=BatchNotes)
     non_data_rows: Mapping[str, Mask] = field(default_factory=dict)  # rows that hold no data, by a phrase that says why
     typed: Callable[[int], TypedCells] | None = None  # gives any column with its type, in a format that has types
+    errors: Strings | None = None  # for each row, why its line could not be read, or "". Such a row has empty cells
 
     def to_keep(self, position: int) -> Strings | TypedCells:
         return self.typed(position) if self.typed else self.columns[position].text()

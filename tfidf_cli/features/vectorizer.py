@@ -17,7 +17,7 @@ from tfidf_cli.data.batch import Batch, cut_into_smaller_batches, is_worth_split
 from tfidf_cli.data.matching import detail_hashes
 from tfidf_cli.data.texts import JOINED_TEXT, DetailColumn, Texts, TextsLike, ValueColumn
 from tfidf_cli.features.blocks import BLOCKS, block_class
-from tfidf_cli.features.blocks.protocol import AnyBlock, HasNotes, HasTerms, PreparedBatch, Prunable
+from tfidf_cli.features.blocks.protocol import AnyBlock, CountsWords, HasNotes, HasTerms, PreparedBatch, Prunable
 from tfidf_cli.features.fingerprint import compute_fingerprint
 from tfidf_cli.files import StrPath
 from tfidf_cli.json_form import JsonObject
@@ -119,7 +119,11 @@ class Vectorizer:
         return np.repeat([isinstance(block, NgramSettings) for block in self.settings], self.widths)
 
     def term_strings(self) -> Strings:
-        return Strings.concatenate([_terms_of(block) for block in self.blocks])
+        return Strings.concatenate(self.terms_of_blocks)
+
+    @cached_property
+    def terms_of_blocks(self) -> list[Strings]:
+        return [_terms_of(block) for block in self.blocks]
 
     def transform_texts(self, texts: Texts) -> SparseMatrix:
         return self.transform_prepared(prepare(texts, self.settings))
@@ -133,6 +137,15 @@ class Vectorizer:
         pairs = zip(self.blocks, batch.content, strict=True)
         notes = sum((block.notes(own) for block, own in pairs if isinstance(block, HasNotes)), batch.notes)
         return replace(batch, notes=notes).with_content(self.transform_prepared(batch.content))
+
+    def count_words(self, prepared: Sequence[object]) -> tuple[int, int]:
+        """The words that its blocks read in a batch, and how many of them were unknown."""
+        counts = [block.count_words(prepared[number]) for number, block in self._blocks_that_count_words]
+        return sum([words for words, _ in counts]), sum([unknown for _, unknown in counts])
+
+    @cached_property
+    def _blocks_that_count_words(self) -> list[tuple[int, CountsWords]]:
+        return [(number, block) for number, block in enumerate(self.blocks) if isinstance(block, CountsWords)]
 
     def map_rows(
         self, function: Callable[[SparseMatrix], R], texts: TextsLike, max_rows: int | None = None

@@ -11,7 +11,7 @@ from tfidf_cli.data.labels import LabelSummary, LabelType
 from tfidf_cli.data.labels.checks import choose_classes
 from tfidf_cli.errors import SettingError
 from tfidf_cli.phrases import suggest
-from tfidf_cli.runtime.array_types import Floats2D
+from tfidf_cli.runtime.array_types import Floats2D, Longs
 from tfidf_cli.scoring.class_table import ClassTable
 from tfidf_cli.settings.schema import DataSettings
 
@@ -51,9 +51,13 @@ class LabelSpace:
 
     def column_and_sign(self, position: int) -> tuple[int, int]:
         """The column of scores for the class at this position, and -1 if a high score there counts against it."""
+        columns, signs = self.columns_and_signs(np.array([position]))
+        return int(columns[0]), int(signs[0])
+
+    def columns_and_signs(self, positions: Longs) -> tuple[Longs, Longs]:
         if self.is_binary:
-            return 0, 1 if position == 1 else -1
-        return position, 1
+            return np.zeros_like(positions), np.where(positions == 1, 1, -1)
+        return positions, np.ones_like(positions)
 
     def position_of(self, label: str, flag: str) -> int:
         """The position of a class that the user named in this flag."""

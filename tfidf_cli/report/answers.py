@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from itertools import islice
+from itertools import groupby, islice, pairwise
+from typing import TypeVar
 
 import numpy as np
 
@@ -13,7 +14,12 @@ from tfidf_cli.frozen import frozen
 from tfidf_cli.report.text import one_line
 from tfidf_cli.runtime.array_types import Array
 from tfidf_cli.runtime.arrays.strings import Strings
-from tfidf_cli.scoring.predictions import Predictions
+from tfidf_cli.scoring.predictions import Predictions, Reasons
+
+T = TypeVar("T")
+
+CONTRIBUTION_DECIMALS = 4
+REASON_SEPARATOR = " | "  # in a cell of a table
 
 
 @frozen
@@ -22,9 +28,25 @@ class AnswerLayout:
     probability_of: tuple[str, ...] = ()
     label_separator: str = ","
     nested: bool = False  # a cell may hold a list, as in JSON
+    has_error_records: bool = False  # or else a line that could not be read gets empty cells
 
     def lines(self, batch: Batch[Predictions]) -> bytes:
-        predictions, answers = batch.content, batch.content.answers
+        """One for each row. That of a row which could not be read is empty."""
+        text = self._answer_lines(batch.content)
+        if batch.errors is None and batch.content.reasons is None:
+            return text
+        lines = text.decode().split("\n")[:-1]
+        if reasons := batch.content.reasons:
+            shown = _reason_lists(
+                reasons, list(map("{} {:+.2f}".format, reasons.texts.tolist(), reasons.contributions.tolist()))
+            )
+            lines = [f"{line}\t{one_line(', '.join(own))}" for line, own in zip(lines, shown, strict=True)]
+        for row in np.flatnonzero(batch.errors.lengths) if batch.errors else ():
+            lines[row] = ""
+        return "".join([line + "\n" for line in lines]).encode()
+
+    def _answer_lines(self, predictions: Predictions) -> bytes:
+        answers = predictions.answers
         names = list(map(one_line, answers.names))
         if self.top_k:
             rows, separator = predictions.probabilities.top(self.top_k)[0].tolist(), "\t"
@@ -33,6 +55,24 @@ class AnswerLayout:
         else:
             return Strings.of(name + "\n" for name in names)[answers.ids.items].to_buffer()[0].tobytes()
         return "".join([separator.join([names[label] for label in row]) + "\n" for row in rows]).encode()
+
+    def tables(self, batch: Batch[Predictions]) -> list[Records]:
+        """The records, in several parts if some rows could not be read."""
+        records = self.records(batch)
+        if batch.errors is None:
+            return [records]
+        tables: list[Records] = []
+        start = 0
+        for error, same in groupby(batch.errors.tolist()):
+            end = start + len(list(same))
+            if not error:
+                tables.append({name: cells[start:end] for name, cells in records.items()})
+            elif self.has_error_records:
+                tables.append({"error": [error] * (end - start)})
+            else:
+                tables.append(dict.fromkeys(records, TypedCells([None] * (end - start))))
+            start = end
+        return tables
 
     def records(self, batch: Batch[Predictions]) -> Records:
         predictions = batch.content
@@ -46,6 +86,8 @@ class AnswerLayout:
             ).tolist()
         if self.top_k:
             columns |= self._top_columns(predictions)
+        if predictions.reasons:
+            columns |= self._reason_columns(predictions.reasons)
         columns["no_known_terms"] = predictions.no_known_terms.tolist()
         copied = batch.kept if batch.ids is None else {"id": batch.ids, **batch.kept}
         inputs: dict[str, Cells | TypedCells] = {}
@@ -68,6 +110,16 @@ class AnswerLayout:
             return columns
         return {name: [self.label_separator.join(map(str, row)) for row in rows] for name, rows in columns.items()}
 
+    def _reason_columns(self, reasons: Reasons) -> dict[str, Cells]:
+        contributions = reasons.contributions.astype(np.float64).round(CONTRIBUTION_DECIMALS).tolist()
+        columns = {"reasons": reasons.texts.tolist(), "contributions": contributions}
+        if self.nested:
+            return {name: _reason_lists(reasons, items) for name, items in columns.items()}
+        return {
+            name: list(map(REASON_SEPARATOR.join, _reason_lists(reasons, list(map(str, items)))))
+            for name, items in columns.items()
+        }
+
     def _top_columns(self, predictions: Predictions) -> dict[str, Cells]:
         top, probabilities = predictions.probabilities.top(self.top_k)
         labels = np.array(predictions.classes, object)[top]
@@ -81,6 +133,11 @@ class AnswerLayout:
             columns[f"top_{rank + 1}"] = labels[:, rank].tolist()
             columns[f"top_{rank + 1}_probability"] = probabilities[:, rank].tolist()
         return columns
+
+
+def _reason_lists(reasons: Reasons, items: list[T]) -> list[list[T]]:
+    """Something for each reason, as a list for each row."""
+    return [items[start:end] for start, end in pairwise(reasons.offsets.tolist())]
 
 
 def _rounded(probabilities: Array) -> list[float]:

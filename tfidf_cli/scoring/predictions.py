@@ -12,6 +12,7 @@ from tfidf_cli.data.labels import Labels
 from tfidf_cli.frozen import frozen
 from tfidf_cli.runtime.array_types import Array, Floats, Longs, Mask
 from tfidf_cli.runtime.arrays.lists import IntLists
+from tfidf_cli.runtime.arrays.strings import Strings
 from tfidf_cli.scoring.class_table import ClassTable
 
 SMALLEST_PROBABILITY = np.float32(1e-15)  # in a log loss
@@ -19,6 +20,15 @@ SMALLEST_PROBABILITY = np.float32(1e-15)  # in a log loss
 
 def negative_log(probabilities: Array) -> Array:
     return -np.log(np.maximum(probabilities, SMALLEST_PROBABILITY))
+
+
+@frozen
+class Reasons:
+    """The words and phrases that most raised each row's score, row after row and strongest first."""
+
+    texts: Strings
+    contributions: Floats
+    offsets: Longs
 
 
 @frozen
@@ -30,6 +40,7 @@ class Predictions:
     label_sets: IntLists | None = None  # the answers of a multi-label model
     abstained: Mask | None = None  # None unless the model may abstain
     abstain_label: str = ""
+    reasons: Reasons | None = None
 
     def __len__(self) -> int:
         return len(self.best)

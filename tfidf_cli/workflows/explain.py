@@ -8,11 +8,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from tfidf_cli.data.texts import Texts
-from tfidf_cli.errors import SettingError
-from tfidf_cli.features.blocks.protocol import ExplainsTerms, HasTerms
-from tfidf_cli.features.vectorizer import column_read_by
+from tfidf_cli.features.blocks.protocol import Contributions, ExplainsTerms, HasTerms
+from tfidf_cli.features.vectorizer import column_read_by, prepare
+from tfidf_cli.features.words import split_into_words
 from tfidf_cli.frozen import frozen
 from tfidf_cli.models.model import Model
+from tfidf_cli.models.reasons import contributions_by_block, scorer_to_explain, whole_block_names
 from tfidf_cli.models.scorers.protocol import HasCoefficients
 from tfidf_cli.runtime.array_types import Doubles
 from tfidf_cli.runtime.arrays.matrix import SparseMatrix
@@ -74,9 +75,7 @@ def can_explain(model: Model) -> bool:
 
 class Explainer:
     def __init__(self, model: Model) -> None:
-        if not isinstance(model.scorer, HasCoefficients):
-            raise SettingError(f"A {model.scorer.kind} scorer has no weights for terms, so it cannot be explained.")
-        self._model, self._scorer, self._vectorizer = model, model.scorer, model.vectorizer
+        self._model, self._scorer, self._vectorizer = model, scorer_to_explain(model), model.vectorizer
         self._terms, self._idf = self._vectorizer.term_strings(), self._vectorizer.idf
         self._first_columns = offsets_of(self._vectorizer.widths)  # of each block, and then the width
         blocks = self._vectorizer.blocks
@@ -101,65 +100,76 @@ class Explainer:
 
     def explain(self, texts: Texts, label: str | None = None, top: int = DEFAULT_TOP) -> Explanation:
         """For one document: the score of this label, or else of the model's best guess."""
-        labels, row = self._model.labels, self._vectorizer.transform_texts(texts)
+        labels, prepared = self._model.labels, prepare(texts, self._vectorizer.settings)
+        row = self._vectorizer.transform_prepared(prepared)
         predictions = self._model.predict_rows(row)
         position = int(predictions.best[0]) if label is None else labels.position_of(label, "--label")
         column, sign = labels.column_and_sign(position)
-        contributions, intercept = sign * self._scorer.contributions(row, column), sign * self._scorer.intercept(column)
-        terms, unknown, highlights = self._break_down(texts, row, contributions)
+        by_block = list(contributions_by_block(self._model, row, np.array([position])))
+        terms, unknown = self._terms_and_unknown_words(prepared, row, by_block)
         used_words = {word for term in terms for word in term.term.split()}  # by another block, or at another place
+        intercept = sign * self._scorer.intercept(column)
         return Explanation(
             predicted=predictions.answer_names()[0],
             label=labels.classes[position],
             probability=float(predictions.probabilities.of_class(position)[0]),
-            score=intercept + float(contributions.sum()),
+            score=intercept + sum(float(own.values.sum()) for own in by_block),
             intercept=intercept,
             terms=sorted(terms, key=lambda term: -abs(term.contribution)),
             unknown=[word for word in dict.fromkeys(unknown) if word not in used_words],
-            highlights=highlights,
+            highlights=self._highlights(texts, prepared, by_block),
             top=top,
         )
 
-    def _break_down(
-        self, texts: Texts, row: SparseMatrix, contributions: Doubles
-    ) -> tuple[list[TermContribution], list[str], list[Highlight]]:
+    def _terms_and_unknown_words(
+        self, prepared: Sequence[object], row: SparseMatrix, by_block: list[Contributions]
+    ) -> tuple[list[TermContribution], list[str]]:
         terms: list[TermContribution] = []
         unknown: list[str] = []
-        by_piece: dict[tuple[str, ...], Doubles] = {}  # so that columns with the same text are shown once
-        for number, block in enumerate(self._vectorizer.blocks):
-            own = (row.columns >= self._first_columns[number]) & (row.columns < self._first_columns[number + 1])
+        for number, (block, contributions) in enumerate(zip(self._vectorizer.blocks, by_block, strict=True)):
             analyzer = _analyzer(block.settings)
             if not isinstance(block, ExplainsTerms):
-                total, columns = float(contributions[own].sum()), row.columns[own]
-                is_one_value = isinstance(block, HasTerms) and len(columns) == 1
-                name = self._terms[columns].tolist()[0] if is_one_value else analyzer
-                terms.append(TermContribution(f"({name})", analyzer, None, None, None, None, total))
+                (name,) = whole_block_names(self._vectorizer, number, contributions).tolist()
+                terms.append(
+                    TermContribution(name, analyzer, None, None, None, None, float(contributions.values.sum()))
+                )
                 continue
-            pieces = re.findall(r"\S+|\s+", texts.columns[column_read_by(block.settings)].tolist()[0])
-            traced, columns = block.explain(pieces, contributions[own]), row.columns[own]
+            figures, columns = (
+                block.explain(prepared[number]),
+                contributions.columns.items + self._first_columns[number],
+            )
             terms += map(
                 TermContribution,
                 self._terms[columns].tolist(),
                 [analyzer] * len(columns),
-                traced.counts,
-                traced.term_frequencies,
+                figures.counts,
+                figures.term_frequencies,
                 self._idf[columns].tolist(),
-                row.values[own].tolist(),
-                contributions[own].tolist(),
+                row.values[np.isin(row.columns, columns)].tolist(),
+                contributions.values.tolist(),
             )
-            unknown += traced.unknown_words
-            by_piece[tuple(pieces)] = by_piece.get(tuple(pieces), 0) + traced.piece_contributions
-        return terms, unknown, _highlights(by_piece)
+            unknown += figures.unknown_words
+        return terms, unknown
+
+    def _highlights(self, texts: Texts, prepared: Sequence[object], by_block: list[Contributions]) -> list[Highlight]:
+        """A phrase's contribution is shared equally among its words."""
+        by_word: dict[str, Doubles] = {}  # by text, so that columns with the same text are shown once
+        for block, own, contributions in zip(self._vectorizer.blocks, prepared, by_block, strict=True):
+            if isinstance(block, ExplainsTerms):
+                column = texts.columns[column_read_by(block.settings)]
+                words = split_into_words(column)
+                evidence = block.trace(own, words, contributions)
+                totals = by_word.setdefault(column.tolist()[0], np.zeros(len(words.spans)))
+                spans = zip(evidence.first_words, evidence.last_words + 1, evidence.contributions, strict=True)
+                for start, end, contribution in spans:
+                    totals[start:end] += contribution / (end - start)
+        highlights: list[Highlight] = []
+        for text, totals in by_word.items():
+            of_words, pieces = iter(totals.tolist()), re.findall(r"\S+|\s+", text)
+            highlights += [Highlight("\n", 0.0)] if highlights else []
+            highlights += [Highlight(piece, 0.0 if piece.isspace() else next(of_words)) for piece in pieces]
+        return highlights
 
 
 def _analyzer(block: BlockSettings) -> str:
     return block.analyzer if isinstance(block, NgramSettings) else block.kind
-
-
-def _highlights(by_piece: dict[tuple[str, ...], Doubles]) -> list[Highlight]:
-    highlights: list[Highlight] = []
-    for pieces, contributions in by_piece.items():
-        if highlights:
-            highlights.append(Highlight("\n", 0.0))
-        highlights += map(Highlight, pieces, contributions.tolist())
-    return highlights

@@ -2,37 +2,68 @@ from typing import Annotated
 
 import typer
 
+from tfidf_cli.cli import console
 from tfidf_cli.cli.command import Context, Output, command
-from tfidf_cli.cli.options import AbstainLabel, MinConfidence, ModelFile, count_option
+from tfidf_cli.cli.options import AbstainLabel, MinConfidence, ModelFile, count_option, data_argument
+from tfidf_cli.errors import SettingError
+from tfidf_cli.settings.config import READING
+
+TERMS_SHOWN, REASONS_SHOWN = 15, 5
+TEXT_HELP = (
+    "Explain this document in full. Repeat for several. With no text or data, show each class's strongest terms."
+)
 
 
-@command(examples=["tfidf explain -m model.npz", 'tfidf explain -m model.npz --text "Oil prices climb"'])
+@command(
+    examples=[
+        "tfidf explain -m model.npz",
+        'tfidf explain -m model.npz --text "Oil prices climb"',
+        "tfidf explain test.csv -m model.npz --top 3",
+    ],
+    settings=[name for name in READING if name != "exact_labels"],
+)
 def explain(
     context: Context,
     *,
+    data: Annotated[list[str] | None, data_argument("Text to explain, in one line for each row.")] = None,
     model: ModelFile,
-    text: Annotated[
-        str | None,
-        typer.Option(
-            "--text", metavar="TEXT", help="Explain this document. Without it, show each class's strongest terms."
-        ),
-    ] = None,
+    text: Annotated[list[str] | None, typer.Option("--text", metavar="TEXT", help=TEXT_HELP)] = None,
     label: Annotated[
         str | None, typer.Option("--label", metavar="LABEL", help="Explain this class, not the predicted one or all.")
     ] = None,
-    top: Annotated[int, count_option("N", "Terms to show. Default: 15.")] = 15,
+    top: Annotated[
+        int | None,
+        count_option("N", f"Terms to show. Default: {TERMS_SHOWN}, or {REASONS_SHOWN} for each row of data."),
+    ] = None,
     min_confidence: MinConfidence = None,
     abstain_label: AbstainLabel = None,
-) -> Output:
+) -> Output | None:
     """Show what a model has learnt, or why it gave an answer."""
+    from tfidf_cli.data.formats import write_records
     from tfidf_cli.models.model import Model
     from tfidf_cli.report import summaries
+    from tfidf_cli.report.answers import AnswerLayout
     from tfidf_cli.workflows.explain import Explainer
-    from tfidf_cli.workflows.predict import batch_of_texts
+    from tfidf_cli.workflows.predict import ReasonRequest, batch_of_texts, predict
 
+    if data and text:
+        raise SettingError('Give either --text or data, not both. Put a text of several words in quotes: --text "..."')
     loaded = Model.load(model).with_abstention(min_confidence, abstain_label)
-    if text is None:
-        terms = Explainer(loaded).top_terms([label] if label else loaded.labels.classes, top)
+    if data:
+        reasons = ReasonRequest(top or REASONS_SHOWN, loaded.labels.position_of(label, "--label") if label else None)
+        layout = AnswerLayout(probability_of=(label,) if label else (), nested=True, has_error_records=True)
+        arguments = context.workers, data, context.config, loaded
+        with console.standard_output() as stream:
+            if context.as_json:
+                tables = (table for own in predict(*arguments, layout.tables, reasons=reasons) for table in own)
+                write_records(stream, tables, "jsonl")
+            else:
+                console.write_as_they_come(stream, predict(*arguments, layout.lines, reasons=reasons))
+        return None
+    explainer = Explainer(loaded)
+    if not text:
+        terms = explainer.top_terms([label] if label else loaded.labels.classes, top or TERMS_SHOWN)
         return Output(terms, summaries.top_terms(terms))
-    explanation = Explainer(loaded).explain(batch_of_texts([text], loaded).content, label, top)
-    return Output(explanation, summaries.explanation(explanation))
+    results = [explainer.explain(batch_of_texts([own], loaded).content, label, top or TERMS_SHOWN) for own in text]
+    summary = [element for result in results for element in ("", *summaries.explanation(result))][1:]
+    return Output(results[0] if len(results) == 1 else results, summary)

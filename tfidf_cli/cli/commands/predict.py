@@ -1,5 +1,7 @@
 import sys
-from typing import Annotated
+from collections.abc import Iterator
+from itertools import chain
+from typing import Annotated, TypeVar
 
 import typer
 
@@ -14,10 +16,12 @@ from tfidf_cli.cli.options import (
     output_option,
     parsed_by,
 )
-from tfidf_cli.errors import SettingError
+from tfidf_cli.errors import MalformedLinesError, SettingError
 from tfidf_cli.settings import values
 from tfidf_cli.settings.config import READING
-from tfidf_cli.settings.schema import OUTPUT_FORMATS, SHORTLIST_SIZE
+from tfidf_cli.settings.schema import OUTPUT_FORMATS
+
+T = TypeVar("T")
 
 FORMATS = ("labels", *OUTPUT_FORMATS)
 FORMAT_OPTION = typer.Option(
@@ -33,7 +37,7 @@ FORMAT_OPTION = typer.Option(
     examples=[
         'tfidf predict -m model.npz --text "Oil prices climb"',
         "tfidf predict test.csv -m model.npz --keep-all -o scored.parquet",
-        "tfidf predict test.csv -m model.npz --keep text --top-k 2 -o predictions.csv",
+        "tfidf predict test.csv -m model.npz --keep text --top-k 2 --explain 3 -o predictions.csv",
     ],
     settings=[name for name in READING if name != "exact_labels"],
     config=True,
@@ -56,6 +60,9 @@ def predict(
     ] = None,
     keep_all: Annotated[bool, typer.Option("--keep-all", help="Copy every input column, with its type.")] = False,
     top_k: Annotated[int | None, count_option("K", "Also give the K most probable labels.")] = None,
+    explain: Annotated[
+        int | None, count_option("N", "Add the N words or phrases that most decided each answer.")
+    ] = None,
     probability_of: Annotated[
         list[str] | None, typer.Option(metavar="LABEL", help="Add this label's probability.")
     ] = None,
@@ -71,31 +78,42 @@ def predict(
     from tfidf_cli.files import atomic_write
     from tfidf_cli.models.model import Model
     from tfidf_cli.report.answers import AnswerLayout
-    from tfidf_cli.workflows.predict import batch_of_texts, predict
+    from tfidf_cli.workflows.predict import ReasonRequest, batch_of_texts, highest_top_k, predict
 
     if data and text:
         raise SettingError('Give either --text or data, not both. Put a text of several words in quotes: --text "..."')
     if not data and not text:
         raise SettingError("Give either --text or data: a file, a folder, or - for lines on standard input.")
     kept, labels = Keep(tuple(keep or ()), keep_all), tuple(probability_of or ())
-    format = _choose_format(format, context.as_json, output, adds_columns=bool(kept or labels))
+    format = _choose_format(format, context.as_json, output, adds_columns=bool(kept or labels or explain))
     loaded = Model.load(model).with_abstention(min_confidence, abstain_label)
-    if loaded.settings.is_sparse and min(top_k or 0, len(loaded.labels)) > SHORTLIST_SIZE:
-        raise SettingError(f"A sparse model ranks {SHORTLIST_SIZE} classes for each row. Lower --top-k.")
+    if top_k and (limit := highest_top_k(loaded)) and top_k > limit:
+        raise SettingError(f"A sparse model ranks {limit} classes for each row. Lower --top-k.")
     for label in labels:
         loaded.labels.position_of(label, "--probability-of")
     separator = context.config.data.label_separator or loaded.vectorizer.remembered_columns.label_separator or ","
-    layout = AnswerLayout(top_k or 0, labels, separator, nested=format in ("jsonl", "parquet"))
+    layout = AnswerLayout(top_k or 0, labels, separator, format in ("jsonl", "parquet"), format == "jsonl")
     source = batch_of_texts(text, loaded, kept) if text else data or ()
     arguments = context.workers, source, context.config, loaded
+    reasons = ReasonRequest(explain) if explain else None
 
+    postponed: list[MalformedLinesError] = []
     with atomic_write(output) if output and output != "-" else console.standard_output() as stream:
         if format == "labels":
-            for lines in predict(*arguments, layout.lines):
-                stream.write(lines)
-                stream.flush()
+            console.write_as_they_come(stream, _postponing(predict(*arguments, layout.lines), postponed))
         else:
-            write_records(stream, predict(*arguments, layout.records, kept), format, verbatim)
+            tables = chain.from_iterable(_postponing(predict(*arguments, layout.tables, kept, reasons), postponed))
+            write_records(stream, tables, format, verbatim)
+    if postponed:
+        raise postponed[0]
+
+
+def _postponing(results: Iterator[T], errors: list[MalformedLinesError]) -> Iterator[T]:
+    """So that the output is finished and saved before malformed lines fail the command."""
+    try:
+        yield from results
+    except MalformedLinesError as error:
+        errors.append(error)
 
 
 def _choose_format(requested: str | None, as_json: bool, output: str | None, adds_columns: bool) -> str:
@@ -105,7 +123,9 @@ def _choose_format(requested: str | None, as_json: bool, output: str | None, add
     if as_json and format != "jsonl":
         raise SettingError(f"--json asks for JSON Lines, but the output is to be {format}. Leave out one of the two.")
     if format == "labels" and adds_columns:
-        raise SettingError(f"--keep and --probability-of add columns. Choose --format {', '.join(OUTPUT_FORMATS)}.")
+        raise SettingError(
+            f"--keep, --explain and --probability-of add columns. Choose --format {', '.join(OUTPUT_FORMATS)}."
+        )
     if format in ("xlsx", "parquet") and (not output or (output == "-" and sys.stdout.isatty())):
         raise SettingError(f"The format {format} needs a file. Pass -o scored.{format}.")
     return format

@@ -12,6 +12,7 @@ from tfidf_cli.data.batch import Batch
 from tfidf_cli.data.batch_notes import BatchNotes
 from tfidf_cli.frozen import frozen
 from tfidf_cli.runtime.array_types import Doubles, Longs, Mask
+from tfidf_cli.runtime.arrays.lists import IntLists
 from tfidf_cli.runtime.arrays.matrix import SparseMatrix
 from tfidf_cli.runtime.arrays.strings import Strings
 from tfidf_cli.runtime.handles import Handle
@@ -97,6 +98,14 @@ class HasNotes(Protocol):
 
 
 @runtime_checkable
+class CountsWords(Protocol):
+    """A block that can tell how much of a text is new to it."""
+
+    def count_words(self, prepared: Any) -> tuple[int, int]:
+        """The number of words in a batch, and how many of them it does not know."""
+
+
+@runtime_checkable
 class Prunable(Protocol):
     """A block that can lose columns, to fit --max-size or to score held-out rows. Other blocks keep all of theirs."""
 
@@ -120,13 +129,49 @@ class Prunable(Protocol):
 class BlockExplanation:
     counts: list[int]  # of each stored value in the row
     term_frequencies: list[float]
-    piece_contributions: Doubles  # the contributions, shared out among the pieces of the text
     unknown_words: list[str]
+
+
+@frozen
+class Contributions:
+    """What each stored value of one block's rows adds to a score."""
+
+    columns: IntLists
+    values: Doubles
+
+
+@frozen
+class Words:
+    """What stands between white space in a batch of texts."""
+
+    spans: Strings  # every word, text after text
+    distinct: Strings
+    of_rows: IntLists  # positions in `distinct`
+
+
+@frozen
+class Evidence:
+    """Contributions of stretches of words. Those of a row add up to all that the block contributes to it."""
+
+    rows: Longs
+    first_words: Longs  # this and the next are positions in `Words.spans`
+    last_words: Longs
+    contributions: Doubles
+    is_traced: Mask  # for each row of the batch, whether its terms could be matched to its words
+
+    def of_rows(self, is_wanted: Mask) -> Evidence:
+        if is_wanted.all():
+            return self
+        own = is_wanted[self.rows]
+        parts = self.rows[own], self.first_words[own], self.last_words[own], self.contributions[own]
+        return Evidence(*parts, self.is_traced)
 
 
 @runtime_checkable
 class ExplainsTerms(Protocol):
     """A block that can trace its columns back to the text. Any other block is explained as a whole."""
 
-    def explain(self, pieces: list[str], contributions: Doubles) -> BlockExplanation:
-        """`pieces` join up to one text. `contributions` has one for each stored value in that text's row."""
+    def explain(self, prepared: Any) -> BlockExplanation:
+        """For a batch of one text."""
+
+    def trace(self, prepared: Any, words: Words, contributions: Contributions) -> Evidence: ...

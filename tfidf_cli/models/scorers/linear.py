@@ -17,7 +17,7 @@ from tfidf_cli.models.scorers.protocol import Fit, rounded_to_half
 from tfidf_cli.models.scorers.solving import solve_path
 from tfidf_cli.models.scorers.term_weights import apply_term_weights, with_term_weights
 from tfidf_cli.models.training_set import TrainingSet
-from tfidf_cli.runtime.array_types import Array, Doubles, Floats, Floats2D, Mask
+from tfidf_cli.runtime.array_types import Array, Doubles, Floats, Floats2D, Longs, Mask
 from tfidf_cli.runtime.arrays.matrix import SparseMatrix, pad_classes
 from tfidf_cli.settings.schema import ClassifierSettings
 
@@ -56,8 +56,11 @@ class LinearScorer:
         weights = self.weights[:, column]
         return np.arange(len(weights)), weights if self.term_weights is None else weights * self.term_weights
 
-    def contributions(self, row: SparseMatrix, column: int) -> Doubles:
-        return self._inputs(row).values.astype(np.float64) * self.weights[row.columns, column]
+    def contributions(self, rows: SparseMatrix, columns: Longs) -> Doubles:
+        weights = self.weights.ravel().take(
+            rows.columns * np.int64(self.weights.shape[1]) + np.repeat(columns, rows.lengths)
+        )
+        return np.multiply(self._inputs(rows).values, weights, dtype=np.float64)
 
     def squared_weights(self) -> Floats:
         return np.einsum("ij,ij->i", self.weights, self.weights)

@@ -12,7 +12,7 @@ from tfidf_cli.artifacts.writer import Contents
 from tfidf_cli.frozen import frozen
 from tfidf_cli.models.label_space import LabelSpace
 from tfidf_cli.models.training_set import TrainingSet
-from tfidf_cli.runtime.array_types import Array, Doubles, Floats, Floats2D, Mask
+from tfidf_cli.runtime.array_types import Array, Doubles, Floats, Floats2D, Longs, Mask
 from tfidf_cli.runtime.arrays.matrix import SparseMatrix
 from tfidf_cli.scoring.class_table import ClassTable
 from tfidf_cli.settings.schema import ClassifierSettings
@@ -55,8 +55,8 @@ class HasCoefficients(Protocol):
     def coefficients(self, column: int) -> tuple[Array, Floats]:
         """The terms that have a weight in this column of scores, and how strongly each raises it."""
 
-    def contributions(self, row: SparseMatrix, column: int) -> Doubles:
-        """What each stored value of one row adds to this column of scores."""
+    def contributions(self, rows: SparseMatrix, columns: Longs) -> Doubles:
+        """What each stored value adds to one column of scores, which is given for each row."""
 
 
 @runtime_checkable

@@ -93,6 +93,9 @@ class SparseMatrix(CsrArrays):
         pattern = self.pattern.renumbered(new_columns)
         return SparseMatrix(self.values[(new_columns >= 0)[self.columns]], pattern.items, pattern.offsets)
 
+    def shifted(self, by: int) -> SparseMatrix:
+        return SparseMatrix(self.values, self.columns + np.int32(by), self.offsets)
+
     def where(self, is_kept: Mask) -> SparseMatrix:
         """With only these of its stored values."""
         return SparseMatrix(self.values[is_kept], self.columns[is_kept], offsets_of(is_kept)[self.offsets])

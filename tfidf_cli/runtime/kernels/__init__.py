@@ -2,4 +2,4 @@
 
 # One process compiles each group of modules. They take about equally long, and share few helpers.
 COMPILE_GROUPS = (("dual", "linear", "copies"), ("counting", "hashing", "ragged", "sketching", "text"))
-COMPILED_ON_DEMAND = ("sparse",)  # most users never need these, so they do not slow the first run
+COMPILED_ON_DEMAND = ("sparse", "tracing")  # most users never need these, so they do not slow the first run

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from tfidf_cli.data.cells import TypedCells
 from tfidf_cli.data.columns.names import LABEL_NAMES, USUAL_NAMES, simplified
-from tfidf_cli.data.formats.json.layouts import Record
+from tfidf_cli.data.formats.json.layouts import MalformedLine, Record
 from tfidf_cli.data.labels.literals import is_object_of_indicators
 from tfidf_cli.data.table import SAMPLE_ROWS, Column, ParsedChunk
 from tfidf_cli.frozen import frozen
 from tfidf_cli.json_form import Json
+from tfidf_cli.runtime.arrays.strings import Strings
 
 KeyPath = tuple[str | int, ...]  # a key, and perhaps one inside its value
 
@@ -48,21 +49,25 @@ class Keys:
         return [list(row) for row in zip(*(map(_text, _values(records, path)) for path in self.paths), strict=True)]
 
     def columns(self, records: list[Record], wanted: Sequence[int]) -> ParsedChunk:
+        errors = None
+        if MalformedLine in set(map(type, records)):
+            errors = Strings.of(record.message if isinstance(record, MalformedLine) else "" for record in records)
         return ParsedChunk(
             {position: Column.of_typed(_values(records, self.paths[position]), _text) for position in wanted},
             typed=lambda position: TypedCells(_values(records, self.paths[position])),
+            errors=errors,
         )
 
-    def first_unknown_that_matters(self, records: list[Record], wanted: Sequence[int]) -> tuple[int, str] | None:
-        """The first record with a key that has no column and may hold what is to be read, and that key."""
+    def unknown_that_matter(self, records: list[Record], wanted: Sequence[int]) -> Iterator[tuple[int, str]]:
+        """Each record with a key that has no column and may hold what is to be read, and that key."""
         if not (unknown := set().union(*records) - {path[0] for path in self.paths}):
-            return None
+            return
         needed = {self.paths[position][0] for position in wanted}
         for row, record in enumerate(records):
             for key in sorted(map(str, unknown & record.keys())):
                 if self.are_all_kept or simplified(key) in USUAL_NAMES or not needed <= record.keys():
-                    return row, key
-        return None
+                    yield row, key
+                    break
 
 
 def _values(records: list[Record], path: KeyPath) -> list[Json]:

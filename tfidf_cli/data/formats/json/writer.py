@@ -17,16 +17,20 @@ UNICODE_LINE_BREAKS = "\x85\u2028\u2029"  # JSON allows them in a string, but so
 
 
 def write(stream: IO[bytes], batches: Iterable[Records]) -> None:
-    """Filling in a template is several times as fast as `json.dumps` on each record."""
     for batch in batches:
-        template = "{" + ", ".join(encode_basestring(name).replace("%", "%%") + ": %s" for name in batch) + "}\n"
-        columns = [_as_json(cells) for cells in batch.values() if cells]
-        text = "".join([template % row for row in zip(*columns, strict=True)])
-        if not text.isascii():
-            for character in UNICODE_LINE_BREAKS:
-                text = text.replace(character, f"\\u{ord(character):04x}")
-        stream.write(text.encode(errors="replace"))
+        stream.write(json_lines(batch))
         stream.flush()
+
+
+def json_lines(batch: Records) -> bytes:
+    """Filling in a template is several times as fast as `json.dumps` on each record."""
+    template = "{" + ", ".join([encode_basestring(name).replace("%", "%%") + ": %s" for name in batch]) + "}\n"
+    columns = [_as_json(cells) for cells in batch.values() if cells]
+    text = "".join([template % row for row in zip(*columns, strict=True)])
+    if not text.isascii():
+        for character in UNICODE_LINE_BREAKS:
+            text = text.replace(character, f"\\u{ord(character):04x}")
+    return text.encode(errors="replace")
 
 
 def _as_json(cells: Cells | TypedCells) -> Iterable[str]:

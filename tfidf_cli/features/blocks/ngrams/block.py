@@ -10,11 +10,11 @@ import numpy as np
 from tfidf_cli.artifacts.reader import Artifact, require, require_count
 from tfidf_cli.artifacts.writer import Contents
 from tfidf_cli.features.blocks.ngrams import stemming
-from tfidf_cli.features.blocks.ngrams.explaining import trace_to_text
+from tfidf_cli.features.blocks.ngrams.explaining import trace_to_words, unknown_tokens
 from tfidf_cli.features.blocks.ngrams.selecting import select_vocabulary
 from tfidf_cli.features.blocks.ngrams.tokens import Tokens, TokenSummary, tokenize
 from tfidf_cli.features.blocks.ngrams.vocabulary import Vocabulary
-from tfidf_cli.features.blocks.protocol import BlockExplanation, PreparedCorpus
+from tfidf_cli.features.blocks.protocol import BlockExplanation, Contributions, Evidence, PreparedCorpus, Words
 from tfidf_cli.frozen import frozen
 from tfidf_cli.runtime.array_types import Doubles, Floats, Longs, Mask
 from tfidf_cli.runtime.arrays.matrix import SparseMatrix
@@ -105,16 +105,20 @@ class NgramBlock:
     def subset(self, kept: Mask) -> NgramBlock:
         return replace(self, vocabulary=self.vocabulary.subset(kept))
 
-    def explain(self, pieces: list[str], contributions: Doubles) -> BlockExplanation:
-        tokens = tokenize(Strings.of(["".join(pieces)]), self.settings)
-        counts = self.vocabulary.count(tokens)
-        piece_contributions, unknown = trace_to_text(
-            self.vocabulary, self.settings, tokens, counts, contributions, pieces
-        )
-        frequencies = self._term_frequencies(counts, tokens.document_lengths())
-        return BlockExplanation(
-            counts.values.astype(int).tolist(), frequencies.values.tolist(), piece_contributions, unknown
-        )
+    def count_words(self, prepared: Tokens) -> tuple[int, int]:
+        if self.settings.analyzer != "word":
+            return 0, 0
+        ids = self.vocabulary.trie.token_ids(prepared)
+        return len(ids), int(np.count_nonzero(ids < 0))
+
+    def explain(self, prepared: Tokens) -> BlockExplanation:
+        counts = self.vocabulary.count(prepared)
+        frequencies = self._term_frequencies(counts, prepared.document_lengths())
+        unknown = unknown_tokens(self.vocabulary, prepared) if self.settings.analyzer == "word" else []
+        return BlockExplanation(counts.values.astype(int).tolist(), frequencies.values.tolist(), unknown)
+
+    def trace(self, prepared: Tokens, words: Words, contributions: Contributions) -> Evidence:
+        return trace_to_words(self.vocabulary, self.settings, prepared, words, contributions)
 
     def saved(self) -> Contents:
         header = {

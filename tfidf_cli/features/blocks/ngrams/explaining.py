@@ -1,49 +1,91 @@
-"""Tracing the contributions of a text's n-grams back to its words."""
+"""Tracing the contributions of n-grams back to the words of their texts, for a whole batch at once."""
 
 from __future__ import annotations
-
-from dataclasses import replace
 
 import numpy as np
 
 from tfidf_cli.features.blocks.ngrams.tokens import Tokens, tokenize
 from tfidf_cli.features.blocks.ngrams.vocabulary import Vocabulary
-from tfidf_cli.runtime.array_types import Doubles
-from tfidf_cli.runtime.arrays.matrix import SparseMatrix
+from tfidf_cli.features.blocks.protocol import Contributions, Evidence, Words
+from tfidf_cli.runtime.array_types import Doubles, Longs, Mask
+from tfidf_cli.runtime.arrays.lists import IntLists
 from tfidf_cli.runtime.arrays.ragged import offsets_of
-from tfidf_cli.runtime.arrays.strings import Strings
+from tfidf_cli.runtime.kernels.tracing import share_among_units
 from tfidf_cli.settings.blocks import NgramSettings
 
 
-def trace_to_text(
-    vocabulary: Vocabulary,
-    settings: NgramSettings,
-    tokens: Tokens,
-    counts: SparseMatrix,
-    contributions: Doubles,
-    pieces: list[str],
-) -> tuple[Doubles, list[str]]:
-    """For one document: the contribution of each of its pieces, and the words that are in no known term.
+def trace_to_words(
+    vocabulary: Vocabulary, settings: NgramSettings, tokens: Tokens, words: Words, contributions: Contributions
+) -> Evidence:
+    """A word n-gram counts for the words that it spans. A character n-gram counts for the word that it starts in."""
+    if settings.analyzer == "word":
+        return _trace_word_ngrams(vocabulary, settings, tokens, words, contributions)
+    if settings.analyzer == "char_wb":
+        documents, units = tokens.documents, vocabulary.columns_of_units(tokens)
+    else:
+        documents, units = _grouped_by_word(vocabulary, tokens)
+    is_traced, rows = documents.lengths == words.of_rows.lengths, documents.row_of_each_item()
+    own_words = np.arange(len(rows)) + (words.of_rows.offsets - documents.offsets)[rows]
+    totals = _shared_out(documents, units, contributions, vocabulary.width)
+    return Evidence(rows, own_words, own_words, totals, is_traced).of_rows(is_traced)
 
-    Each occurrence of an n-gram shares its contribution equally among its n tokens.
+
+def _trace_word_ngrams(
+    vocabulary: Vocabulary, settings: NgramSettings, tokens: Tokens, words: Words, contributions: Contributions
+) -> Evidence:
+    columns = vocabulary.columns_at(tokens)
+    first_tokens, extra_tokens = np.nonzero(columns >= 0)
+    offsets = np.searchsorted(first_tokens, tokens.units.offsets)
+    occurrences = IntLists(np.arange(len(first_tokens), dtype=np.int32), offsets)
+    terms = IntLists.singletons(columns[first_tokens, extra_tokens])
+    totals, rows = _shared_out(occurrences, terms, contributions, vocabulary.width), occurrences.row_of_each_item()
+    word_of_token, is_traced = _words_of_tokens(tokens, settings, words)
+    first_words, last_words = word_of_token[first_tokens], word_of_token[first_tokens + extra_tokens]
+    return Evidence(rows, first_words, last_words, totals, is_traced).of_rows(is_traced)
+
+
+def _words_of_tokens(tokens: Tokens, settings: NgramSettings, words: Words) -> tuple[Longs, Mask]:
+    """The word that each token is in, and the rows for which that is known.
+
+    It is found by tokenising each word alone, which fails only if a custom pattern looks beyond a word.
     """
-    in_order = replace(tokens, units=tokens.units[tokens.documents.items])
-    columns = vocabulary.columns_at(in_order)
-    per_occurrence = np.zeros(vocabulary.width)
-    per_occurrence[counts.columns] = contributions / counts.values
+    tokens_in_word = tokenize(words.distinct, settings).units.lengths[words.of_rows.items]
+    is_traced = np.diff(offsets_of(tokens_in_word)[words.of_rows.offsets]) == tokens.units.lengths
+    tokens_in_word *= np.repeat(is_traced, words.of_rows.lengths)
+    word_of_token = np.zeros(len(tokens.units.items), np.int64)
+    word_of_token[np.repeat(is_traced, tokens.units.lengths)] = np.repeat(
+        np.arange(len(tokens_in_word)), tokens_in_word
+    )
+    return word_of_token, is_traced
 
-    token_contributions, is_covered = np.zeros(len(columns)), np.zeros(len(columns), bool)
+
+def _grouped_by_word(vocabulary: Vocabulary, tokens: Tokens) -> tuple[IntLists, IntLists]:
+    """Character n-grams that may cross spaces, as units for each row and columns for each unit.
+
+    A unit is a word with the space before it. A space at the end of a text joins the last word.
+    """
+    is_space = np.array([token.isspace() for token in tokens.distinct.tolist()], bool)[tokens.units.items]
+    starts_unit, bounds, has_text = is_space.copy(), tokens.units.offsets, tokens.units.lengths > 0
+    starts_unit[bounds[1:][has_text] - 1] = False
+    starts_unit[bounds[:-1][has_text]] = True
+    columns = vocabulary.columns_at(tokens)
+    unit_bounds = np.append(np.flatnonzero(starts_unit), len(starts_unit))
+    units = IntLists(columns.ravel(), unit_bounds * columns.shape[1]).renumbered(np.arange(vocabulary.width))
+    return IntLists(np.arange(len(units), dtype=np.int32), offsets_of(starts_unit)[bounds]), units
+
+
+def _shared_out(documents: IntLists, units: IntLists, contributions: Contributions, width: int) -> Doubles:
+    totals = np.empty(len(documents.items))
+    share_among_units(documents, units, contributions.columns, contributions.values, np.zeros(width), totals)
+    return totals
+
+
+def unknown_tokens(vocabulary: Vocabulary, tokens: Tokens) -> list[str]:
+    """The tokens that are in no known term."""
+    columns = vocabulary.columns_at(tokens)
+    is_covered = np.zeros(len(columns), bool)
     for n in range(1, columns.shape[1] + 1):
         starts = np.flatnonzero(columns[:, n - 1] >= 0)
         for offset in range(n):
-            token_contributions[starts + offset] += per_occurrence[columns[starts, n - 1]] / n
             is_covered[starts + offset] = True
-    unknown = tokens.distinct[in_order.units.items[~is_covered]].tolist() if settings.analyzer == "word" else []
-    return _sum_by_piece(token_contributions, pieces, settings), unknown
-
-
-def _sum_by_piece(token_contributions: Doubles, pieces: list[str], settings: NgramSettings) -> Doubles:
-    bounds = offsets_of(tokenize(Strings.of(pieces), settings).document_lengths())
-    if bounds[-1] != len(token_contributions):  # a custom pattern whose tokens span spaces
-        return np.zeros(len(pieces))
-    return np.diff(np.append(0, np.cumsum(token_contributions))[bounds])
+    return tokens.distinct[tokens.units.items[~is_covered]].tolist()

@@ -95,19 +95,18 @@ def _rule_for(settings: NgramSettings) -> Rule:
     return "all" if settings.tokens == "all" else "words"
 
 
-def find_spans(texts: Strings, rule: Rule) -> tuple[Strings, Longs]:
+def find_spans(texts: Strings, rule: Rule, shortest_word: int = 1) -> tuple[Strings, Longs]:
     """Every token, still in the texts' buffer, and the offsets of each text's. No two texts may overlap there."""
     capacity = len(texts.data) + 1  # no text has more tokens than bytes
     starts, ends = np.empty(capacity, np.int64), np.empty(capacity, np.int64)
     offsets = np.zeros(len(texts) + 1, np.int64)
-    shortest_word = 2 if rule in ("sklearn", "words") else 1
     count = find_tokens(texts, CHARACTER_KINDS[rule].values, shortest_word, starts, ends, offsets)
     return Strings(texts.data, starts[:count], ends[:count]), offsets
 
 
 def _scan(texts: Strings, rule: Rule) -> tuple[Strings, IntLists]:
     """The distinct tokens, and those of each text."""
-    spans, offsets = find_spans(texts, rule)
+    spans, offsets = find_spans(texts, rule, 2 if rule in ("sklearn", "words") else 1)
     index = HashIndex(spans, distinct_share=0.2)
     distinct = index.distinct if len(texts.data) < SMALL_BUFFER else index.distinct.compact()
     return distinct, IntLists(index.ids, offsets)

@@ -65,7 +65,7 @@ class Vocabulary:
 
     def count(self, tokens: Tokens) -> SparseMatrix:
         """How often each term is in each document."""
-        columns, documents = self._columns_of_units(tokens), tokens.documents
+        columns, documents = self.columns_of_units(tokens), tokens.documents
         occurrences = len(columns.items) if tokens.units_are_documents else columns.lengths.take(documents.items).sum()
         rows, width = len(documents), self.width
         capacity, offsets = min(occurrences, rows * width), np.zeros(rows + 1, np.int64)
@@ -73,7 +73,8 @@ class Vocabulary:
         size = count_rows(documents, columns, _ZEROS.of_length(width), counts)
         return SparseMatrix(counts.values[:size], counts.columns[:size].copy(), offsets)
 
-    def _columns_of_units(self, tokens: Tokens) -> IntLists:
+    def columns_of_units(self, tokens: Tokens) -> IntLists:
+        """The column of each occurrence of a term in each unit."""
         if not self.trie.levels:  # then a token's id is its node
             return IntLists(self.trie.token_ids(tokens), tokens.units.offsets).renumbered(self.column_of_node)
         slots = self._slots_at(tokens)

@@ -22,9 +22,10 @@ from tfidf_cli.models.scorers.protocol import Fit, Scores, rounded_to_half
 from tfidf_cli.models.scorers.sparse.centroids import strongest_centroid_entries
 from tfidf_cli.models.scorers.sparse.descent import PASSES, Descent
 from tfidf_cli.models.training_set import TrainingSet
-from tfidf_cli.runtime.array_types import Array, Doubles, Floats, Ints, Mask
+from tfidf_cli.runtime.array_types import Array, Doubles, Floats, Ints, Longs, Mask
+from tfidf_cli.runtime.arrays.index import HashIndex
 from tfidf_cli.runtime.arrays.matrix import SparseMatrix
-from tfidf_cli.runtime.arrays.ragged import all_in_range, offsets_of
+from tfidf_cli.runtime.arrays.ragged import all_in_range, offsets_of, pack_pairs
 from tfidf_cli.runtime.kernels.sparse import RowProduct, shortlist
 from tfidf_cli.scoring.class_table import ClassTable
 from tfidf_cli.settings.schema import SHORTLIST_SIZE, ClassifierSettings
@@ -79,10 +80,17 @@ class SparseScorer:
         own = self._by_column[column : column + 1]
         return own.columns, own.values
 
-    def contributions(self, row: SparseMatrix, column: int) -> Doubles:
-        terms, weights = self.coefficients(column)
-        weight_of_term = dict(zip(terms.tolist(), weights.tolist(), strict=True))
-        return row.values.astype(np.float64) * [weight_of_term.get(term, 0) for term in row.columns.tolist()]
+    def contributions(self, rows: SparseMatrix, columns: Longs) -> Doubles:
+        index, weights = self._weight_index
+        places = index.find(pack_pairs(np.repeat(columns, rows.lengths), rows.columns.astype(np.int64)))
+        return np.multiply(rows.values, weights[places], dtype=np.float64)
+
+    @cached_property
+    def _weight_index(self) -> tuple[HashIndex[Longs], Floats]:
+        """Finds a weight by (column of scores, term). The last weight is 0, for a pair that is not found."""
+        stored = self._by_column
+        pairs = pack_pairs(stored.pattern.row_of_each_item(), stored.columns.astype(np.int64))
+        return HashIndex(pairs), np.append(stored.values, np.float32(0))
 
     @cached_property
     def _by_column(self) -> SparseMatrix:
