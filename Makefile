@@ -9,10 +9,12 @@ TFIDF := $(BIN)/tfidf
 DEMO := build/demo
 NEWS := tfidf_cli/demo
 LOWEST := build/lowest
+NEWEST := build/newest
+NEWEST_PYTHON ?= python3.15
 KERNEL_TESTS := tests/runtime/test_arrays.py tests/runtime/test_kernels.py tests/data tests/features tests/models tests/selection
 TABLE := configs/ag_news_unigram.yaml configs/ag_news_1_3gram.yaml
 
-.PHONY: demo test test-kernels test-lowest lint reproduce parity bench docs clean
+.PHONY: demo test test-kernels test-lowest test-newest lint reproduce parity bench docs clean
 .DELETE_ON_ERROR:
 
 demo: $(DEMO)/test.npz $(DEMO)/model.npz
@@ -39,6 +41,11 @@ test-lowest:
 	$(LOWEST)/bin/python .ci/lowest_versions.py > $(LOWEST)/constraints.txt
 	$(LOWEST)/bin/pip install -q -c $(LOWEST)/constraints.txt -e ".[dev]"
 	$(LOWEST)/bin/pytest -q
+
+test-newest:
+	PYENV_VERSION=3.15 $(NEWEST_PYTHON) -m venv --clear $(NEWEST)
+	$(NEWEST)/bin/pip install -q -c constraints.txt -e ".[dev]"
+	$(NEWEST)/bin/pytest -q
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -51,7 +51,7 @@ def check(folder, path):
     same_terms = ours.vectorizer.terms().tolist() == vectorizer.get_feature_names_out().tolist()
     checks = {
         f"same vocabulary ({rows.shape[1]:,} terms)": same_terms,
-        "matrices within rtol 1e-5 and atol 1e-6": all(map(matrices_agree, our_rows, (rows, test_rows))),
+        "matrices within rtol 1e-5 and atol 1e-6": all(map(matrices_agree, our_rows, (rows, test_rows), strict=True)),
         f"objective at most 1.0001 times scikit-learn's ({ratio:.6f})": ratio <= 1.0001,
         f"at least 99.5% of test predictions equal ({agreement:.2%})": agreement >= 0.995,
     }

@@ -4,8 +4,10 @@ import csv
 import io
 import json
 import os
+import shutil
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +26,11 @@ NEWS = Path(tfidf_cli.__file__).parent / "demo"
 TRAIN, TEST = NEWS / "train.csv", NEWS / "test.csv"
 DATA_SECTION = f"data:\n  train: {TRAIN}\n  test: {TEST}\n"
 COMMAND = [sys.executable, "-m", "tfidf_cli"]
+BROWSER = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+BROWSER_FLAGS = [
+    *("--disable-gpu", "--no-first-run", "--disable-background-networking", "--disable-sync"),
+    *("--disable-component-update", "--disable-quic"),
+]
 
 TICKETS = [
     ("the invoice lists a fee twice", "billing"),
@@ -38,6 +45,7 @@ TICKETS = [
 ]
 TOPICS = ["billing", "login", "shipping"]
 
+needs_encoder = pytest.mark.skipif(not find_spec("onnxruntime"), reason="needs ONNX Runtime")
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals, pipes, terminals or shells")
 
 

@@ -1,6 +1,8 @@
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import datasets
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
@@ -132,3 +134,20 @@ def test_integer_labels_with_gaps_stay_integers():
 def test_a_mistake_raises_our_error_with_the_remedy(model, mistake, remedy):
     with pytest.raises(tfidf_cli.TfidfError, match=remedy):
         mistake(model)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"stop_words": "english", "stem": "english", "tf": "relative", "ngram_range": (1, 3)},
+        {"blocks": [{"tokens": "all"}, {"analyzer": "char_wb", "ngram_range": (2, 5)}], "term_weights": "nb"},
+        {"scorer": "sparse"},
+    ],
+)
+def test_one_text_gets_the_answer_that_it_gets_in_a_large_batch_on_any_thread(settings):
+    model, texts = tfidf_cli.train(TRAIN, **settings), [*news(TEST)[0], "", "CAFÉ 石油 🙂"]
+    with ThreadPoolExecutor(4) as pool:
+        alone = np.concatenate(list(pool.map(model.predict_proba, [[text] for text in texts])))
+    np.testing.assert_allclose(alone, model.predict_proba(texts * 200)[-len(texts) :], atol=1e-6)
+    assert [model.predict([text])[0] for text in texts] == model.predict(texts)

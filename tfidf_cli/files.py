@@ -153,8 +153,10 @@ def check_writable(path: str) -> None:
     elif not is_pipe(path):
         target = Path(os.path.realpath(path))
         try:
-            if target.exists() and not os.access(target, os.W_OK):
-                raise PermissionError(errno.EACCES, "it is read-only")
+            with suppress(FileNotFoundError):
+                target.stat()  # unlike `exists`, it raises for a name that no file can have
+                if not os.access(target, os.W_OK):
+                    raise PermissionError(errno.EACCES, "it is read-only")
             tempfile.TemporaryFile(dir=next(folder for folder in target.parents if folder.exists())).close()
         except OSError as error:
             raise FileError(f"{path} cannot be written ({error.strerror}). Check the path.") from None

@@ -1,13 +1,11 @@
 """A quicker `@dataclass(frozen=True)`, for the many small classes that every command defines as it starts."""
 
 from dataclasses import Field, dataclass, field, fields
-from typing import Any, TypeVar, dataclass_transform
-
-T = TypeVar("T")
+from typing import Any, dataclass_transform
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=(Field, field))
-def frozen(cls: type[T]) -> type[T]:
+def frozen[T](cls: type[T]) -> type[T]:
     """Make a dataclass whose fields mypy keeps from being changed. Instances are compared by identity.
 
     `dataclass(frozen=True)` compiles six methods for each class, which would add 30 ms to every command. This

@@ -2,10 +2,10 @@
 
 import dataclasses
 from collections.abc import Mapping
-from typing import Any, TypeAlias, cast
+from typing import Any, cast
 
-Json: TypeAlias = Any  # what `json.loads` can return
-JsonObject: TypeAlias = dict[str, Json]
+type Json = Any  # what `json.loads` can return
+type JsonObject = dict[str, Json]
 
 # Give one of these as a field's `metadata` to change how the field appears.
 FLATTENED = {"json": "flattened"}  # its own keys stand in its place; a later field of the same name replaces one

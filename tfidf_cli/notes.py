@@ -2,9 +2,6 @@
 
 import logging
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
-
-T = TypeVar("T")
 
 PROGRESS = 15  # a logging level between DEBUG and INFO
 logger = logging.getLogger("tfidf_cli")
@@ -24,7 +21,7 @@ def progress(activity: str, done: int | None = None, total: int | None = None) -
     logger.log(PROGRESS, activity, extra={"done": done, "total": total})
 
 
-def with_progress(items: Iterable[T], activity: str, total: int | None = None) -> Iterator[T]:
+def with_progress[T](items: Iterable[T], activity: str, total: int | None = None) -> Iterator[T]:
     """Yield the items, and report each as progress unless `activity` is empty."""
     if activity:
         progress(activity, 0, total)

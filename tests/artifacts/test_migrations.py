@@ -6,7 +6,7 @@ import json
 
 import numpy as np
 import pytest
-from helpers import FIXTURES, TEST, TRAIN, news
+from helpers import FIXTURES, TEST, TRAIN, needs_encoder, news
 
 import tfidf_cli
 from tfidf_cli.artifacts.format import FORMAT_VERSION
@@ -42,6 +42,7 @@ def test_models_give_the_same_answers_also_when_saved_again(saved, name, tmp_pat
         np.testing.assert_allclose(model.predict_proba(texts), expected["probabilities"], atol=1e-5)
 
 
+@needs_encoder
 def test_a_model_with_every_kind_of_block_gives_the_same_answers():
     expected = json.loads((FIXTURES / "format2" / "answers.json").read_text())["model-blocks.npz"]
     model = tfidf_cli.load(FIXTURES / "format2" / "model-blocks.npz")

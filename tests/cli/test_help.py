@@ -16,7 +16,8 @@ def examples_in(help):
     return [line.strip() for line in help.splitlines() if line.startswith("  tfidf ")]
 
 
-def test_every_command_has_examples_and_they_run(tfidf):
+def test_every_command_has_examples_and_they_run(tfidf, monkeypatch):
+    monkeypatch.setattr("tfidf_cli.server.running.serve", (started_servers := []).append)
     shutil.copy(TRAIN, ".")
     shutil.copy(TEST, ".")
     Path("pool.csv").write_text(as_csv([["text"], *([text] for text in news(TEST)[0])]), "utf-8")
@@ -27,6 +28,7 @@ def test_every_command_has_examples_and_they_run(tfidf):
         for example in examples:
             assert example.startswith(f"tfidf {name} ")
             tfidf(*shlex.split(example)[1:])
+    assert [settings.port for settings in started_servers] == [8000]
     for example in examples_in(tfidf("--help").out):
         tfidf(*shlex.split(example)[1:])
 

@@ -6,13 +6,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import TRAIN, news, topics, write_config_file, write_csv
+from helpers import TRAIN, needs_encoder, news, topics, write_config_file, write_csv
 from onnx import TensorProto, helper
 from tiny_encoder import network, rare_words, token_vectors, write_encoder
 
 import tfidf_cli
 from tfidf_cli.features.blocks.encoder.encoder import Encoder
 from tfidf_cli.settings.blocks import ENGLISH_ENCODER
+
+pytestmark = needs_encoder
 
 TEXT = "1x0 2x1 3x2 4x0 5x0 6x1"
 

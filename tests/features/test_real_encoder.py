@@ -6,11 +6,13 @@ import re
 
 import numpy as np
 import pytest
-from helpers import FIXTURES, TEST, TRAIN, news, process
+from helpers import FIXTURES, TEST, TRAIN, needs_encoder, news, process
 
 import tfidf_cli
 from tfidf_cli.errors import FileError
 from tfidf_cli.settings.blocks import ENGLISH_ENCODER
+
+pytestmark = needs_encoder
 
 
 def vectorizer_with(**settings):

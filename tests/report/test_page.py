@@ -1,11 +1,10 @@
 import os
 import re
-import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
-from helpers import TEST, TRAIN, news, topics, write_csv
+from helpers import BROWSER, BROWSER_FLAGS, TEST, TRAIN, news, topics, write_csv
 
 
 def test_run_and_tune_write_the_page_too(tfidf):
@@ -22,9 +21,6 @@ def test_run_and_tune_write_the_page_too(tfidf):
     assert "precision at 1" in Path("tune.html").read_text()
 
 
-BROWSER = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-
-
 @pytest.mark.skipif(not BROWSER, reason="needs Chromium or Chrome")
 @pytest.mark.parametrize("classes", [4, 150])
 def test_the_page_in_a_browser(tfidf, tmp_path, classes):
@@ -33,12 +29,7 @@ def test_the_page_in_a_browser(tfidf, tmp_path, classes):
     texts, labels = [f"{attack} {text}" for text in texts], [attack if label == "c0" else label for label in labels]
     tfidf("train", write_csv("train.csv", texts[:2000], labels[:2000]), "-o", "m.npz")
     tfidf("evaluate", write_csv("test.csv", texts[2000:], labels[2000:]), "--model", "m.npz", "--html", "report.html")
-    flags = ["--headless", "--disable-gpu", "--no-first-run", "--disable-background-networking", "--disable-sync"]
-    flags += [
-        "--disable-component-update",
-        "--disable-quic",
-        *["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0),
-    ]
+    flags = ["--headless", *BROWSER_FLAGS, *["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)]
     command = [
         BROWSER,
         *flags,

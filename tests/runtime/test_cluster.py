@@ -13,7 +13,7 @@ from pathlib import Path
 import distributed
 import numpy as np
 import pytest
-from helpers import TRAIN, catalogue, topics, write_csv
+from helpers import TRAIN, catalogue, needs_encoder, topics, write_csv
 from scipy.special import log_softmax
 from tiny_encoder import rare_words, write_encoder
 
@@ -98,6 +98,7 @@ def test_trials_score_the_same(tfidf, address):
     assert cluster["leaderboard"] == local["leaderboard"]
 
 
+@needs_encoder
 def test_an_encoder_and_corrections_and_select_give_the_local_answer(tfidf, address, save):
     texts, labels = rare_words(90)
     write_csv("train.csv", texts, labels)

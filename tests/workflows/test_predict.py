@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 from pathlib import Path
@@ -115,3 +116,43 @@ def test_a_short_first_row_is_not_taken_for_a_title(tfidf, model):
         "oil prices\nhi,there\n" + "".join(f"a longer text about the cup final,k{n % 2}\n" for n in range(9))
     )
     assert "row 1 is shorter" in tfidf("predict", "a.csv", "-m", model, status=2).err
+
+
+GOOD_LINES = [b'{"id": 1, "text": "oil prices"}\n', b'{"id": 2, "text": "cup final"}\n']
+BAD_LINES = [
+    b'{"id": 3, "text": "cut sh\n',
+    b"oil prices\n",
+    b"42\n",
+    b'{"text": "\xff"}\n',
+    b'{"id": 4, "body": "x"}\n',
+]
+PIPE = ["predict", "-", "--input-format", "jsonl"]
+
+
+@posix_only
+def test_a_malformed_line_gets_an_error_record_and_the_pipe_goes_on(model):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([*COMMAND, *PIPE, "--json", "-m", model], **pipes) as child:
+        for number, line in enumerate([GOOD_LINES[0], *BAD_LINES, GOOD_LINES[1]], 1):
+            child.stdin.write(line)
+            child.stdin.flush()
+            record = json.loads(child.stdout.readline())
+            assert f"line {number}:" in record["error"] if line in BAD_LINES else "error" not in record
+        assert (record["id"], record["predicted"]) == ("2", "Sports")
+        assert b"5 lines could not be read" in child.communicate()[1]
+    assert child.returncode == 2
+
+
+@pytest.mark.parametrize("bad", BAD_LINES[:4])
+def test_rows_stay_aligned_in_every_format_even_if_the_first_is_malformed(model, tmp_path, bad):
+    lines = b"".join([bad, GOOD_LINES[0], bad, GOOD_LINES[1]])
+    assert process(*PIPE, "-m", model, input=lines).stdout.splitlines() == [b"", b"Business", b"", b"Sports"]
+    assert process(*PIPE, "-m", model, "-o", tmp_path / "out.csv", input=lines).returncode == 2
+    assert [row["predicted"] for row in read_csv(tmp_path / "out.csv")] == ["", "Business", "", "Sports"]
+    assert list(json.loads(process(*PIPE, "-m", model, "--json", input=bad).stdout)) == ["error"]
+
+
+def test_a_malformed_line_in_a_file_still_stops_the_command(tfidf, model, save):
+    data = save(b"".join([*GOOD_LINES, BAD_LINES[0]]), "a.jsonl")
+    assert "line 3" in tfidf("predict", data, "-m", model, "-o", "out.csv", status=2).err
+    assert not Path("out.csv").exists()

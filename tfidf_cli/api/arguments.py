@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tfidf_cli.data.batch import Batch, as_lazy
 from tfidf_cli.data.labels.from_python import labels_from_python
@@ -31,9 +31,8 @@ if TYPE_CHECKING:
     import pandas
     import pyarrow
 
-T = TypeVar("T")
 
-Sources: TypeAlias = "StrPath | Sequence[StrPath] | pandas.DataFrame | pyarrow.Table | datasets.Dataset"
+type Sources = StrPath | Sequence[StrPath] | pandas.DataFrame | pyarrow.Table | datasets.Dataset
 LabelsLike = Iterable[object]  # a label for each text or, for multi-label data, a list of them
 
 _TRAINING = (

@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import IO, TypeVar
+from typing import IO
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -30,8 +30,6 @@ from tfidf_cli.files import StrPath, open_seekable
 from tfidf_cli.frozen import frozen
 from tfidf_cli.json_form import Json, JsonObject
 from tfidf_cli.runtime.array_types import Array
-
-T = TypeVar("T")
 
 MAX_HEADER_BYTES = 64_000_000
 # What reading a damaged zip, array header or JSON header can raise.
@@ -62,7 +60,7 @@ def require_names(value: Json, what: str) -> list[str]:
     return value
 
 
-def known_kind(kinds: Mapping[str, T], kind: str, what: str) -> T:
+def known_kind[T](kinds: Mapping[str, T], kind: str, what: str) -> T:
     if kind not in kinds:
         raise FromNewerRelease(f"it has a {what} of the kind {kind!r}")
     return kinds[kind]

@@ -41,7 +41,7 @@ def run(arguments: Sequence[str]) -> int:
         return typer.main.get_command(app).main(list(arguments), "tfidf", standalone_mode=False) or DONE
     except typer.TyperException as error:
         console.print_message(_usage_message(error))
-    except (typer.Abort, KeyboardInterrupt):
+    except typer.Abort, KeyboardInterrupt:
         return INTERRUPTED
     except SystemExit as exit:
         if isinstance(exit.__context__, BrokenPipeError):  # typer would exit with 1

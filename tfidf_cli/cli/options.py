@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import typer
 
 from tfidf_cli.scoring.gates import Limits
 from tfidf_cli.settings import values
 
-T = TypeVar("T")
-
 # A command's parameters with these names are paths, and no output may be one of its inputs.
 INPUT_PARAMETERS = ("data", "model", "models", "vectorizer", "config", "configs", "test", "labelled")
 OUTPUT_PARAMETERS = ("output", "html", "config_out", "findings", "output_dir")
 
 
-def parsed_by(parse: Callable[[object], T]) -> Callable[[str], T]:
+def parsed_by[T](parse: Callable[[object], T]) -> Callable[[str], T]:
     """A parser for typer, from one of `settings.values`."""
 
     def parse_flag(text: str) -> T:

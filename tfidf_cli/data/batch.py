@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import field, replace
 from functools import partial
 from itertools import pairwise
-from typing import Any, Generic, TypeAlias, TypeVar, cast
+from typing import Any, SupportsInt, cast
 
 import numpy as np
 
@@ -26,18 +26,15 @@ from tfidf_cli.settings.schema import DataSettings
 BATCH_BYTES = 2_000_000  # of text; small enough that a batch's hash tables stay in the processor's cache
 SHARING_FACTOR = 4  # text that is this many times smaller is still worth sharing between two threads
 
-T = TypeVar("T")
-T_co = TypeVar("T_co", covariant=True)
-
 
 @frozen
-class Batch(Generic[T_co]):
+class Batch[Content]:
     """Some rows and what is known of them. As they pass through the stages, only `content` changes.
 
     It is first `Texts`, then tokens, then a `SparseMatrix`, then `Predictions`.
     """
 
-    content: T_co
+    content: Content
     labels: Labels | None = None
     ids: Strings | None = None
     weights: Floats | None = None
@@ -50,7 +47,7 @@ class Batch(Generic[T_co]):
     def __len__(self) -> int:
         return len(cast(Any, self.content))
 
-    def __getitem__(self, rows: Selection) -> Batch[T_co]:
+    def __getitem__(self, rows: Selection) -> Batch[Content]:
         return replace(
             self,
             content=cast(Any, self.content)[rows],
@@ -73,14 +70,14 @@ class Batch(Generic[T_co]):
     def row_weights(self) -> Floats:
         return np.ones(len(self), np.float32) if self.weights is None else self.weights
 
-    def with_content(self, content: T) -> Batch[T]:
+    def with_content[T](self, content: T) -> Batch[T]:
         return replace(cast(Batch[T], self), content=content)
 
-    def with_note(self, message: str, rows: int) -> Batch[T_co]:
+    def with_note(self, message: str, rows: SupportsInt) -> Batch[Content]:
         """With a note about this many rows, unless there are none."""
         return replace(self, notes=self.notes + BatchNotes({message: int(rows)})) if rows else self
 
-    def labelled_rows(self) -> Batch[T_co]:
+    def labelled_rows(self) -> Batch[Content]:
         """The rows that can be learnt from or scored."""
         labelled, is_unlabelled = self, self.true_labels.is_unlabelled
         if is_unlabelled.any():
@@ -88,24 +85,24 @@ class Batch(Generic[T_co]):
         with_none = np.sum(labelled.true_labels.ids.lengths == 0)
         return labelled.with_note("{rows} with an empty list of labels, taken to have none.", with_none)
 
-    def spelled_like(self, classes: Sequence[str]) -> Batch[T_co]:
+    def spelled_like(self, classes: Sequence[str]) -> Batch[Content]:
         """See `Labels.spelled_like`."""
         return replace(self, labels=self.true_labels.spelled_like(classes))
 
 
-LazyBatch: TypeAlias = Callable[[], Batch[T]]  # calling it parses the batch, so that a worker can do that
+type LazyBatch[T] = Callable[[], Batch[T]]  # calling it parses the batch, so that a worker can do that
 
 
-def as_lazy(batch: Batch[T]) -> LazyBatch[T]:
+def as_lazy[T](batch: Batch[T]) -> LazyBatch[T]:
     """A batch that is parsed already, for a function that takes lazy ones."""
     return partial(_identity, batch)
 
 
-def _identity(batch: Batch[T]) -> Batch[T]:
+def _identity[T](batch: Batch[T]) -> Batch[T]:
     return batch
 
 
-def read_batch(lazy: LazyBatch[T], labelled_only: bool = False) -> Batch[T]:
+def read_batch[T](lazy: LazyBatch[T], labelled_only: bool = False) -> Batch[T]:
     return lazy().labelled_rows() if labelled_only else lazy()
 
 
@@ -126,7 +123,9 @@ def split_into_batches(whole: Batch[Texts]) -> list[LazyBatch[Texts]]:
     return [as_lazy(whole[start:end]) for start, end in pairwise(bounds)]
 
 
-def cut_into_smaller_batches(rows: int | None, batches: Iterable[Item[LazyBatch[T]]]) -> Iterable[Item[LazyBatch[T]]]:
+def cut_into_smaller_batches[T](
+    rows: int | None, batches: Iterable[Item[LazyBatch[T]]]
+) -> Iterable[Item[LazyBatch[T]]]:
     """With a limit, batches are parsed here in order to cut them. Those on a cluster stay there, whole."""
     if rows is None:
         return batches
@@ -135,7 +134,7 @@ def cut_into_smaller_batches(rows: int | None, batches: Iterable[Item[LazyBatch[
     )
 
 
-def _parts(batch: Batch[T], rows: int) -> Iterator[Batch[T]]:
+def _parts[T](batch: Batch[T], rows: int) -> Iterator[Batch[T]]:
     yield batch[:rows]
     for start in range(rows, len(batch), rows):
         yield replace(batch[start : start + rows], notes=BatchNotes())
@@ -155,7 +154,7 @@ def concatenate(batches: Sequence[Batch[Texts]]) -> Batch[Texts]:
     )
 
 
-def showing_notes(batches: Iterable[Batch[T]]) -> Iterator[Batch[T]]:
+def showing_notes[T](batches: Iterable[Batch[T]]) -> Iterator[Batch[T]]:
     """Yield the batches, and show their notes."""
     collector = NoteCollector()
     for batch in batches:

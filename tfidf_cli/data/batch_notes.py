@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
+from typing import SupportsInt
 
 from tfidf_cli.notes import note
 from tfidf_cli.phrases import plural
@@ -12,7 +13,7 @@ ROWS = "{rows}"  # in a message, stands for the number of rows that it applies t
 BatchNotes = Counter[str]  # from a message to a number of rows
 
 
-def note_for_rows(message: str, rows: int) -> BatchNotes:
+def note_for_rows(message: str, rows: SupportsInt) -> BatchNotes:
     """Nothing, if there are no such rows."""
     return BatchNotes({message: int(rows)} if rows else {})
 

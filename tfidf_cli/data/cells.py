@@ -72,7 +72,7 @@ def to_arrow(values: list[Any] | pyarrow.Array) -> pyarrow.Array:
 
     try:
         return pyarrow.array(values, from_pandas=True) if isinstance(values, list) else values
-    except (pyarrow.ArrowException, OverflowError, UnicodeError):
+    except pyarrow.ArrowException, OverflowError, UnicodeError:
         texts = TypedCells(values).texts()
         encoded = [
             None if value is None else text.encode(errors="replace") for value, text in zip(values, texts, strict=True)

@@ -140,7 +140,7 @@ def _corrections(chunk: ParsedChunk, at: _SheetColumns, rule: LabelRule, layout:
     rows = [int(cell) - 1 if cell.isdecimal() else None for cell in cells(at.row).tolist()]
     details = detail_hashes({name: cells([own]) for name, own in zip(layout.detail_columns, at.details, strict=False)})
     hashes = id_hashes(ids).tolist(), text_hashes(texts).tolist(), repeat(None) if details is None else details.tolist()
-    corrections = map(Correction, labels.tolist(), *hashes, rows, shown)
+    corrections = map(Correction, labels.tolist(), *hashes, rows, shown, strict=False)
     for correction, is_unlabelled, abstained in zip(
         corrections, labels.is_unlabelled, cells(at.abstained).tolist(), strict=True
     ):

@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import field, replace
 from functools import partial
-from typing import TypeVar, cast
+from typing import cast
 
 import numpy as np
 
@@ -19,8 +19,6 @@ from tfidf_cli.runtime.array_types import Longs, Mask
 from tfidf_cli.runtime.arrays.lists import IntLists
 from tfidf_cli.runtime.arrays.ragged import offsets_of
 from tfidf_cli.runtime.arrays.strings import Strings
-
-T = TypeVar("T")
 
 SAMPLE_ROWS = 1000
 MAX_DOCUMENT_BYTES = 64_000_000
@@ -135,7 +133,7 @@ def _parse_with_constants(parse: ChunkParser, width: int, values: list[str], wan
     return replace(parsed, columns={**parsed.columns, **added}, typed=typed if parsed.typed else None)
 
 
-def in_batches(items: Iterable[T], size: Callable[[T], int]) -> Iterator[list[T]]:
+def in_batches[T](items: Iterable[T], size: Callable[[T], int]) -> Iterator[list[T]]:
     """The items in lists whose sizes add up to about BATCH_BYTES."""
     pending, total = [], 0
     for item in items:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from tfidf_cli.data.cells import cell_text, plain_value
 from tfidf_cli.errors import DataError
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 JOINED_TEXT = ""  # the key in `Texts` of all text columns joined by a space
 
-TextsLike: TypeAlias = "Iterable[str] | Mapping[str, Iterable[str]] | pandas.DataFrame"
+type TextsLike = Iterable[str] | Mapping[str, Iterable[str]] | pandas.DataFrame
 
 
 class ValueColumn(str):

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -34,8 +34,6 @@ from tfidf_cli.settings.schema import DataSettings
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
-
-R = TypeVar("R")
 
 
 def column_read_by(block: BlockSettings) -> str:
@@ -147,7 +145,7 @@ class Vectorizer:
     def _blocks_that_count_words(self) -> list[tuple[int, CountsWords]]:
         return [(number, block) for number, block in enumerate(self.blocks) if isinstance(block, CountsWords)]
 
-    def map_rows(
+    def map_rows[R](
         self, function: Callable[[SparseMatrix], R], texts: TextsLike, max_rows: int | None = None
     ) -> Iterable[R]:
         """Transform texts from Python a batch at a time, on all cores, and apply the function to each batch."""

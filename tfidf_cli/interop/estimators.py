@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -36,7 +36,7 @@ from tfidf_cli.settings.declaration import settings_of
 from tfidf_cli.settings.schema import ClassifierSettings
 from tfidf_cli.workflows.fit_vectorizer import fit_vectorizer
 
-MatrixLike: TypeAlias = ArrayLike | spmatrix
+type MatrixLike = ArrayLike | spmatrix
 
 
 def _estimator_base(settings_class: type, left_out: tuple[str, ...] = (), **extra_defaults: object) -> Any:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import field, replace
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 
@@ -19,8 +18,6 @@ from tfidf_cli.runtime.arrays.lists import IntLists
 from tfidf_cli.runtime.arrays.matrix import SparseMatrix
 from tfidf_cli.runtime.handles import Handle, InMemory, Pair
 from tfidf_cli.runtime.workers import Workers
-
-R = TypeVar("R")
 
 
 @frozen
@@ -72,15 +69,15 @@ class TrainingSet:
     def in_memory(cls, workers: Workers, shard: Shard, labels: LabelSpace, width: int) -> TrainingSet:
         return cls(workers, [InMemory(shard)], labels, len(shard), width, len(shard.rows.values), shard.origins.flags)
 
-    def map(self, function: Callable[[Shard], R]) -> Iterator[R]:
+    def map[R](self, function: Callable[[Shard], R]) -> Iterator[R]:
         """The function's result for each shard."""
         return self.workers.map(*self._tasks(function))
 
-    def store(self, function: Callable[[Shard], R]) -> list[Handle[R]]:
+    def store[R](self, function: Callable[[Shard], R]) -> list[Handle[R]]:
         """Like `map`, but leave the results with the workers."""
         return self.workers.store(*self._tasks(function))
 
-    def reduce(self, function: Callable[[Shard, R], R], start: Handle[R]) -> Handle[R]:
+    def reduce[R](self, function: Callable[[Shard, R], R], start: Handle[R]) -> Handle[R]:
         """Pass a value through the function with each shard in turn. It stays with the workers."""
         task, items = self._tasks(_identity)
         for item in items:
@@ -91,21 +88,21 @@ class TrainingSet:
         """The same set with the function applied to its rows, which then have this width."""
         return replace(self, shards=self.workers.store(partial(_replace_rows, function), self.shards), width=width)
 
-    def _tasks(self, function: Callable[[Shard], R]) -> tuple[Callable[..., R], Sequence[Handle[object]]]:
+    def _tasks[R](self, function: Callable[[Shard], R]) -> tuple[Callable[..., R], Sequence[Handle[object]]]:
         if self.trains is None:
             return function, self.shards
-        return partial(_without_held_out_rows, function), list(map(Pair, self.shards, self.trains))
+        return partial(_without_held_out_rows, function), list(map(Pair, self.shards, self.trains, strict=True))
 
 
 def _identity(shard: Shard) -> Shard:
     return shard
 
 
-def _reduce_step(as_shard: Callable[..., Shard], function: Callable[[Shard, R], R], item: tuple[object, R]) -> R:
+def _reduce_step[R](as_shard: Callable[..., Shard], function: Callable[[Shard, R], R], item: tuple[object, R]) -> R:
     return function(as_shard(item[0]), item[1])
 
 
-def _without_held_out_rows(function: Callable[[Shard], R], shard_and_mask: tuple[Shard, Mask]) -> R:
+def _without_held_out_rows[R](function: Callable[[Shard], R], shard_and_mask: tuple[Shard, Mask]) -> R:
     shard, trains = shard_and_mask
     return function(replace(shard, weights=shard.weights * trains))
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from itertools import groupby, islice, pairwise
-from typing import TypeVar
 
 import numpy as np
 
@@ -15,8 +14,6 @@ from tfidf_cli.report.text import one_line
 from tfidf_cli.runtime.array_types import Array
 from tfidf_cli.runtime.arrays.strings import Strings
 from tfidf_cli.scoring.predictions import Predictions, Reasons
-
-T = TypeVar("T")
 
 CONTRIBUTION_DECIMALS = 4
 REASON_SEPARATOR = " | "  # in a cell of a table
@@ -38,7 +35,8 @@ class AnswerLayout:
         lines = text.decode().split("\n")[:-1]
         if reasons := batch.content.reasons:
             shown = _reason_lists(
-                reasons, list(map("{} {:+.2f}".format, reasons.texts.tolist(), reasons.contributions.tolist()))
+                reasons,
+                list(map("{} {:+.2f}".format, reasons.texts.tolist(), reasons.contributions.tolist(), strict=True)),
             )
             lines = [f"{line}\t{one_line(', '.join(own))}" for line, own in zip(lines, shown, strict=True)]
         for row in np.flatnonzero(batch.errors.lengths) if batch.errors else ():
@@ -135,7 +133,7 @@ class AnswerLayout:
         return columns
 
 
-def _reason_lists(reasons: Reasons, items: list[T]) -> list[list[T]]:
+def _reason_lists[T](reasons: Reasons, items: list[T]) -> list[list[T]]:
     """Something for each reason, as a list for each row."""
     return [items[start:end] for start, end in pairwise(reasons.offsets.tolist())]
 

@@ -14,7 +14,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib import metadata
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from tfidf_cli.errors import ClusterError, SettingError
 from tfidf_cli.notes import with_progress
@@ -29,9 +29,6 @@ try:
 except ImportError:
     raise ClusterError("--scheduler needs Dask. Install tfidf-cli with its extra: pip install '.[cluster]'.") from None
 
-T = TypeVar("T")
-R = TypeVar("R")
-S = TypeVar("S")
 
 CONNECT_SECONDS = 5
 POLL_SECONDS = 2
@@ -51,7 +48,7 @@ def connect(address: str) -> Iterator[distributed.Client]:
     with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
         try:
             client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-        except (OSError, ValueError):
+        except OSError, ValueError:
             raise ClusterError(f"No Dask scheduler answers at {address}. Start one with `dask scheduler`.") from None
         with client:
             _check_workers(client, address)
@@ -74,7 +71,7 @@ def _check_workers(client: distributed.Client, address: str) -> None:
                 )
 
 
-class Opaque(Generic[T]):
+class Opaque[T]:
     """Keeps Dask from looking inside a value, and tells it the size, which it uses to place and spill values."""
 
     def __init__(self, value: T) -> None:
@@ -87,7 +84,7 @@ class Opaque(Generic[T]):
         return self.size
 
 
-class OnCluster(Handle[T]):
+class OnCluster[T](Handle[T]):
     is_remote = True
 
     def __init__(self, future: distributed.Future, workers: ClusterWorkers) -> None:
@@ -109,7 +106,7 @@ class ClusterWorkers(Workers):
         self._addresses_in_turn = itertools.cycle(sorted(threads))
         self._bytes_exchanged = 0
 
-    def map(self, function: Callable[[T], R], items: Iterable[Item[T]], activity: str = "") -> Iterator[R]:
+    def map[T, R](self, function: Callable[[T], R], items: Iterable[Item[T]], activity: str = "") -> Iterator[R]:
         def results() -> Iterator[R]:
             sent = self._send(function)
             running: deque[distributed.Future] = deque()
@@ -122,7 +119,7 @@ class ClusterWorkers(Workers):
 
         return with_progress(results(), activity)
 
-    def flat_map(self, function: Callable[[T], Iterable[R]], sources: Sequence[T]) -> Iterable[Item[R]]:
+    def flat_map[T, R](self, function: Callable[[T], Iterable[R]], sources: Sequence[T]) -> Iterable[Item[R]]:
         sent = self._send(function)
         lists = [self._submit(_run_for_several, sent, Opaque(source), in_turn=True) for source in sources]
         lengths = [self._submit(len, results) for results in lists]
@@ -135,7 +132,7 @@ class ClusterWorkers(Workers):
             futures = [self._submit(_identity, future, in_turn=True) for future in futures]
         return [OnCluster(future, self) for future in futures]
 
-    def store_with_summaries(
+    def store_with_summaries[T, R, S](
         self,
         function: Callable[[T], tuple[R, S]],
         items: Iterable[Item[T]],
@@ -146,7 +143,7 @@ class ClusterWorkers(Workers):
         summaries = with_progress((summary.load() for _, summary in pairs), activity, len(pairs))
         return [result for result, _ in pairs], list(summaries)
 
-    def store_pairs(
+    def store_pairs[T, R, S](
         self,
         function: Callable[[T], tuple[R, S]],
         items: Iterable[Item[T]],
@@ -155,7 +152,7 @@ class ClusterWorkers(Workers):
     ) -> list[tuple[Handle[R], Handle[S]]]:
         return [(first, second) for first, second in self._store_several(function, items, 2)]
 
-    def shuffle(
+    def shuffle[T, R](
         self, split: Callable[[T], Sequence[R]], items: Iterable[Item[T]], pieces: int, activity: str = ""
     ) -> list[Handle[list[R]]]:
         pieces_by_item = self._store_several(split, items, pieces)
@@ -181,7 +178,7 @@ class ClusterWorkers(Workers):
         self._bytes_exchanged += result.size
         return result.value
 
-    def _store_several(
+    def _store_several[T](
         self, function: Callable[[T], Sequence[object]], items: Iterable[Item[T]], count: int
     ) -> list[list[Handle[Any]]]:
         """For a function that gives `count` results: a handle to each result for each item."""
@@ -191,7 +188,7 @@ class ClusterWorkers(Workers):
             [OnCluster(self._submit(operator.getitem, results, k), self) for k in range(count)] for results in lists
         ]
 
-    def _send(self, function: Callable[[T], object]) -> distributed.Future:
+    def _send[T](self, function: Callable[[T], object]) -> distributed.Future:
         """Send a function and its bound arguments once, for all the tasks that use it."""
         wrapped = Opaque(function)
         self._bytes_exchanged += wrapped.size * self.replicas
@@ -236,13 +233,13 @@ def _unwrap(argument: Any) -> Any:
     return argument.value if isinstance(argument, Opaque) else type(argument)(map(_unwrap, argument))
 
 
-def _identity(value: T) -> T:
+def _identity[T](value: T) -> T:
     return value
 
 
-def _run(function: Opaque[Callable[[T], R]], argument: object) -> Opaque[R]:
+def _run[T, R](function: Opaque[Callable[[T], R]], argument: object) -> Opaque[R]:
     return Opaque(function.value(_unwrap(argument)))
 
 
-def _run_for_several(function: Opaque[Callable[[T], Iterable[R]]], argument: object) -> list[Opaque[R]]:
+def _run_for_several[T, R](function: Opaque[Callable[[T], Iterable[R]]], argument: object) -> list[Opaque[R]]:
     return [Opaque(result) for result in function.value(_unwrap(argument))]

@@ -4,28 +4,22 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from typing import Generic, TypeAlias, TypeVar
-
-T = TypeVar("T")
-A = TypeVar("A")
-B = TypeVar("B")
-T_co = TypeVar("T_co", covariant=True)
 
 
-class Handle(ABC, Generic[T_co]):
+class Handle[T](ABC):
     """Give it to `Workers` as an item, and the function there receives the value."""
 
     is_remote = False  # so loading it is a download
 
     @abstractmethod
-    def load(self) -> T_co:
+    def load(self) -> T:
         """The value, in this process's memory."""
 
 
-Item: TypeAlias = Handle[T] | T
+type Item[T] = Handle[T] | T
 
 
-def load(item: Item[T]) -> T:
+def load[T](item: Item[T]) -> T:
     return item.load() if isinstance(item, Handle) else item
 
 
@@ -33,7 +27,7 @@ def is_remote(item: object) -> bool:
     return isinstance(item, Handle) and item.is_remote
 
 
-class InMemory(Handle[T]):
+class InMemory[T](Handle[T]):
     def __init__(self, value: T) -> None:
         self._value = value
 
@@ -41,7 +35,7 @@ class InMemory(Handle[T]):
         return self._value
 
 
-class Pair(Handle[tuple[A, B]]):
+class Pair[A, B](Handle[tuple[A, B]]):
     """Two values that one task needs together."""
 
     def __init__(self, first: Handle[A], second: Handle[B]) -> None:
@@ -51,7 +45,7 @@ class Pair(Handle[tuple[A, B]]):
         return self.first.load(), self.second.load()
 
 
-class Gathered(Handle[list[T]]):
+class Gathered[T](Handle[list[T]]):
     """Any number of values that one task needs together."""
 
     def __init__(self, handles: Sequence[Handle[T]]) -> None:
@@ -61,7 +55,7 @@ class Gathered(Handle[list[T]]):
         return [handle.load() for handle in self.handles]
 
 
-def consume(handles: list[T]) -> Iterator[T]:
+def consume[T](handles: list[T]) -> Iterator[T]:
     """Yield the handles while emptying the list, so that each value is freed once it has been used."""
     handles.reverse()
     while handles:

@@ -9,15 +9,12 @@ import pickle
 import tempfile
 import threading
 import weakref
-from typing import TypeVar
 
 import numpy as np
 
 from tfidf_cli.runtime.array_types import Bytes
 from tfidf_cli.runtime.handles import Handle, InMemory
 from tfidf_cli.runtime.limits import available_memory
-
-T = TypeVar("T")
 
 STORED_SHARE = 0.2  # of the memory limit; the rest is for the vocabulary, the weights and the batches in flight
 # Past this, temporary values go to disk whatever the limit. The system's file cache keeps that quick, and unlike
@@ -60,7 +57,7 @@ def _close_quietly(file: io.BufferedRandom) -> None:
         file.close()
 
 
-class OnDisk(Handle[T]):
+class OnDisk[T](Handle[T]):
     """A value whose arrays are on disk. Its pickle stays in memory, so nothing read from disk is unpickled."""
 
     def __init__(self, pickled: bytes, arrays: list[memoryview], file: SpillFile) -> None:
@@ -79,7 +76,7 @@ class Store:
         self._limit, self._used = memory_limit, 0
         self._lock = threading.RLock()
 
-    def put(self, value: T, file: SpillFile, temporary: bool) -> Handle[T]:
+    def put[T](self, value: T, file: SpillFile, temporary: bool) -> Handle[T]:
         buffers: list[pickle.PickleBuffer] = []
         pickled = pickle.dumps(value, protocol=5, buffer_callback=buffers.append)  # copies no array
         arrays = [buffer.raw() for buffer in buffers]

@@ -9,12 +9,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import ContextVar
 from functools import cache, partial
-from typing import TypeVar
 
 from tfidf_cli.runtime.limits import available_cores
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 THREAD_NAME = "tfidf-worker"
 TASKS_PER_THREAD = 2  # that may be running or waiting to be collected
@@ -22,7 +18,7 @@ TASKS_PER_THREAD = 2  # that may be running or waiting to be collected
 _threads_of_job: ContextVar[int | None] = ContextVar("threads_of_job", default=None)  # as a task sees it
 
 
-def map_in_order(function: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
+def map_in_order[T, R](function: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
     """Like the built-in `map`, on several threads. A call made from one of those threads starts no more."""
     is_nested = threading.current_thread().name.startswith(THREAD_NAME)
     has_one_item = isinstance(items, Sized) and len(items) == 1
@@ -32,7 +28,7 @@ def map_in_order(function: Callable[[T], R], items: Iterable[T], threads: int) -
     return _map_on_pool(task, items, threads)
 
 
-def _run_task(function: Callable[[T], R], threads: int, item: T) -> R:
+def _run_task[T, R](function: Callable[[T], R], threads: int, item: T) -> R:
     token = _threads_of_job.set(threads)
     try:
         return function(item)
@@ -40,7 +36,7 @@ def _run_task(function: Callable[[T], R], threads: int, item: T) -> R:
         _threads_of_job.reset(token)
 
 
-def map_within_task(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+def map_within_task[T, R](function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
     """For a task so slow that even one batch needs every thread. All tasks share one pool, so --jobs still holds."""
     threads = _threads_of_job.get() or available_cores()
     return map(function, items) if len(items) == 1 else _shared_pool(threads, os.getpid()).map(function, items)
@@ -52,7 +48,7 @@ def _shared_pool(threads: int, process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(threads, THREAD_NAME)
 
 
-def _map_on_pool(function: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
+def _map_on_pool[T, R](function: Callable[[T], R], items: Iterable[T], threads: int) -> Iterator[R]:
     """A separate thread reads the items, so that a result is never held up by input that has not arrived."""
     submitted: queue.SimpleQueue[Future[R] | BaseException | None] = queue.SimpleQueue()  # None ends it
     free_places = threading.Semaphore(TASKS_PER_THREAD * threads)

@@ -12,7 +12,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from itertools import chain
-from typing import TypeVar
 
 from tfidf_cli.frozen import frozen
 from tfidf_cli.notes import with_progress
@@ -21,10 +20,6 @@ from tfidf_cli.runtime.handles import Gathered, Handle, InMemory, Item, load
 from tfidf_cli.runtime.limits import available_cores, available_memory
 from tfidf_cli.runtime.spill import SpillFile, Store
 from tfidf_cli.runtime.threads import map_in_order
-
-T = TypeVar("T")
-R = TypeVar("R")
-S = TypeVar("S")
 
 BYTES_PER_THREAD = 60_000_000  # for its batches in flight, as text, tokens and rows
 THREADS_SHARE = 0.5  # of the memory limit
@@ -49,21 +44,23 @@ class Workers:
         self.replicas = 1  # copies of the weights that the solver improves side by side
         self._store = Store(memory_limit)
 
-    def map(self, function: Callable[[T], R], items: Iterable[Item[T]], activity: str = "") -> Iterator[R]:
+    def map[T, R](self, function: Callable[[T], R], items: Iterable[Item[T]], activity: str = "") -> Iterator[R]:
         """Yield the result for each item, in order."""
         return self.map_locally(lambda item: function(load(item)), items, activity)
 
-    def flat_map(self, function: Callable[[T], Iterable[R]], sources: Sequence[T]) -> Iterable[Item[R]]:
+    def flat_map[T, R](self, function: Callable[[T], Iterable[R]], sources: Sequence[T]) -> Iterable[Item[R]]:
         """All the items that the function yields for each source, in order."""
         return chain.from_iterable(map(function, sources))
 
-    def store(self, function: Callable[[T], R], items: Iterable[Item[T]], temporary: bool = False) -> list[Handle[R]]:
+    def store[T, R](
+        self, function: Callable[[T], R], items: Iterable[Item[T]], temporary: bool = False
+    ) -> list[Handle[R]]:
         """Like `map`, but leave the results with the workers."""
         return [
             handle for handle, _ in self.store_pairs(partial(_paired_with_none, function), items, temporary=temporary)
         ]
 
-    def store_with_summaries(
+    def store_with_summaries[T, R, S](
         self,
         function: Callable[[T], tuple[R, S]],
         items: Iterable[Item[T]],
@@ -74,7 +71,7 @@ class Workers:
         pairs = self.store_pairs(function, items, activity, temporary)
         return [result for result, _ in pairs], [summary.load() for _, summary in pairs]
 
-    def store_pairs(
+    def store_pairs[T, R, S](
         self,
         function: Callable[[T], tuple[R, S]],
         items: Iterable[Item[T]],
@@ -94,7 +91,7 @@ class Workers:
 
         return list(self.map_locally(run, items, activity))
 
-    def shuffle(
+    def shuffle[T, R](
         self, split: Callable[[T], Sequence[R]], items: Iterable[Item[T]], pieces: int, activity: str = ""
     ) -> list[Handle[list[R]]]:
         """Split each item into this many pieces, and regroup them: result k has piece k of every item."""
@@ -106,12 +103,12 @@ class Workers:
         pieces_by_item = list(self.map_locally(run, items, activity))
         return [Gathered([of_item[k] for of_item in pieces_by_item]) for k in range(pieces)]
 
-    def map_locally(self, function: Callable[[T], R], items: Iterable[T], activity: str = "") -> Iterator[R]:
+    def map_locally[T, R](self, function: Callable[[T], R], items: Iterable[T], activity: str = "") -> Iterator[R]:
         """Like `map`, but always on this machine's threads, for functions that themselves use the workers."""
         total = len(items) if isinstance(items, Sized) else None
         return with_progress(map_in_order(function, items, self.jobs), activity, total)
 
-    def in_background(self, function: Callable[[], R]) -> Callable[[], R]:
+    def in_background[R](self, function: Callable[[], R]) -> Callable[[], R]:
         """Start the function now if there is a core to spare. Call what this returns to wait for the result."""
         if self.jobs == 1:
             return function
@@ -153,5 +150,5 @@ def _threads_that_fit(wanted: int, memory_limit: int | None) -> int:
     return max(min(wanted, int(THREADS_SHARE * (memory_limit or available_memory()) / BYTES_PER_THREAD)), 1)
 
 
-def _paired_with_none(function: Callable[[T], R], item: T) -> tuple[R, None]:
+def _paired_with_none[T, R](function: Callable[[T], R], item: T) -> tuple[R, None]:
     return function(item), None

@@ -80,7 +80,7 @@ class Scorecard:
         self._loss += negative_log(of_labels).sum(dtype=np.float64)
         self._loss_terms += len(labels) * len(self._classes) if self._multi_label else len(of_labels)
         if self._multi_label:  # every other label counts too, for being absent
-            self._loss += (
+            self._loss += float(
                 negative_log(1 - probabilities.values).sum(axis=0, dtype=np.float64) @ probabilities.classes_per_column
             )
             self._loss -= negative_log(1 - of_labels).sum(dtype=np.float64)

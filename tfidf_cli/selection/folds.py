@@ -40,7 +40,7 @@ class Fold:
     @classmethod
     def of(cls, training: TrainingSet, splits: Sequence[Handle[Split]], terms: FittedTerms, frequencies: Ints) -> Fold:
         """From a split of each shard. `frequencies` are the document frequencies in all of the shards."""
-        workers, items = training.workers, list(map(Pair, training.shards, splits))
+        workers, items = training.workers, list(map(Pair, training.shards, splits, strict=True))
         held_out_frequencies = reduce(np.add, workers.map(partial(_count_held_out, width=training.width), items))
         take = partial(take_held_out, terms=terms, known=terms.known_without(held_out_frequencies, frequencies))
         return cls(replace(training, trains=workers.store(attrgetter("trains"), splits)), workers.store(take, items))

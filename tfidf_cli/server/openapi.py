@@ -65,14 +65,15 @@ def _query(served: Served, max_batch: int) -> JsonObject:
     }
     fields = {name: FIELD_OF_KIND.get(kind, {}) for name, kind in served.fields.items()}
     record = _object(fields, optional={"id": {"type": ["string", "number", "null"]}})
-    inputs = {"records": _array(record) | {"maxItems": max_batch}}
+    limit = {"description": f"More than {max_batch:,} get the status 413."}
+    inputs: dict[str, JsonObject] = {"records": _array(record) | limit}
     if set(served.fields.values()) == {TEXT}:
-        inputs = {"text": STRING, "texts": _array(STRING) | {"maxItems": max_batch}, **inputs}
+        inputs = {"text": STRING, "texts": _array(STRING) | limit, **inputs}
     return {"oneOf": [_object({name: own}, options) | {"additionalProperties": False} for name, own in inputs.items()]}
 
 
 def _prediction(multi_label: bool) -> JsonObject:
-    answer = {"predicted": STRING, "probability": PROBABILITY}
+    answer: dict[str, JsonObject] = {"predicted": STRING, "probability": PROBABILITY}
     required = {name: _array(schema) if multi_label else schema for name, schema in answer.items()}
     optional = {
         "id": STRING,

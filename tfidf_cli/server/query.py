@@ -67,7 +67,7 @@ def parse_query(body: bytes, served: Served, max_batch: int) -> Query:
 def _json_object(body: bytes) -> JsonObject:
     try:
         request = json.loads(body)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         request = None
     if type(request) is not dict:
         raise bad_field("body", 'must be a JSON object in UTF-8, such as {"text": "..."}')

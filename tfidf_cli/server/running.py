@@ -71,7 +71,10 @@ def app_for_worker() -> ASGIApp:
     settings, log_level = json.loads(os.environ[SETTINGS_VARIABLE])
     notes.logger.addHandler(logging.StreamHandler())
     notes.logger.setLevel(max(log_level, logging.INFO))
-    return make_app(ServerSettings(**settings), os.environ.get(KEY_VARIABLE, "").strip() or None)
+    server_settings = ServerSettings(**settings)
+    app = make_app(server_settings, _checked_key(server_settings))
+    notes.note(f"The worker with process id {os.getpid()} is ready.")
+    return app
 
 
 def _checked_key(settings: ServerSettings) -> str | None:

@@ -72,7 +72,7 @@ class ModelFile:
     def _read_state(self) -> FileState:
         try:
             status = os.stat(self._settings.model)
-        except (OSError, ValueError):  # it is being replaced, or is a URL
+        except OSError, ValueError:  # it is being replaced, or is a URL
             return None
         return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 

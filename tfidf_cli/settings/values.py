@@ -6,11 +6,8 @@ import os
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TypeVar
 
 from tfidf_cli.phrases import suggest
-
-T = TypeVar("T")
 
 LONGEST_NGRAM = 16
 MAX_JOBS = 1024
@@ -134,7 +131,7 @@ def stop_words(value: object) -> tuple[str, ...]:
     path = ENGLISH_STOP_WORDS if value == "english" else Path(text(value))
     try:
         words = WordsFromFile(stop_words(path.read_text("utf-8-sig").split()))
-    except (OSError, UnicodeError):
+    except OSError, UnicodeError:
         raise ValueError("it must be 'english' or a readable UTF-8 file with one word on each line") from None
     words.path = str(path)
     return words
@@ -175,7 +172,7 @@ def duration(value: object) -> float:
     return float(found[1]) * SECONDS_IN[found[2]]
 
 
-def named_values(parse: Callable[[object], T]) -> Callable[[object], dict[str, T]]:
+def named_values[T](parse: Callable[[object], T]) -> Callable[[object], dict[str, T]]:
     """A mapping, or one or more NAME=VALUE."""
 
     def parse_all(value: object) -> dict[str, T]:

@@ -66,7 +66,7 @@ def apply_corrections(
         read, unmatched = read + len(corrections), unmatched + missed
     corrected, bounds = _with_changes(labels, changes), offsets_of([len(part.labels) for part in parts])
     of_batches = [InMemory(corrected[start:end]) for start, end in pairwise(bounds)]
-    relabelled = workers.store(_relabel, list(map(Pair, stored, of_batches)))
+    relabelled = workers.store(_relabel, list(map(Pair, stored, of_batches, strict=True)))
     return StoredBatches(relabelled), CorrectionReport(read, len(_differing(changes, labels)), unmatched)
 
 

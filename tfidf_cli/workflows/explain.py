@@ -96,7 +96,7 @@ class Explainer:
         best, weights = terms[strongest], sign * weights[strongest]
         blocks = np.searchsorted(self._first_columns, best, side="right") - 1
         analyzers = [_analyzer(self._vectorizer.settings[block]) for block in blocks]
-        return list(map(WeightedTerm, self._terms[best].tolist(), analyzers, weights.tolist()))
+        return list(map(WeightedTerm, self._terms[best].tolist(), analyzers, weights.tolist(), strict=True))
 
     def explain(self, texts: Texts, label: str | None = None, top: int = DEFAULT_TOP) -> Explanation:
         """For one document: the score of this label, or else of the model's best guess."""
@@ -147,6 +147,7 @@ class Explainer:
                 self._idf[columns].tolist(),
                 row.values[np.isin(row.columns, columns)].tolist(),
                 contributions.values.tolist(),
+                strict=True,
             )
             unknown += figures.unknown_words
         return terms, unknown

@@ -80,7 +80,9 @@ def inspect(path: StrPath, with_terms: bool = False) -> Inspection:
             artifact.header["format_version"],
             describe_model(model) if model else describe_vectorizer(vectorizer),
             features=FeaturesSummary.read(artifact) if kind == "features" else None,
-            terms=list(map(Term, vectorizer.term_strings().tolist(), vectorizer.idf.tolist())) if with_terms else None,
+            terms=list(map(Term, vectorizer.term_strings().tolist(), vectorizer.idf.tolist(), strict=True))
+            if with_terms
+            else None,
         )
 
 

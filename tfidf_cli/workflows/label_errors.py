@@ -124,6 +124,7 @@ def find_label_errors(
         [labels.classes[position] for position in predictions.best[order].tolist()],
         predictions.confidence[order].tolist(),
         chosen.content.joined().tolist(),
+        strict=True,
     )
     return LabelErrors(int(is_suspect.sum()), list(ranked))
 

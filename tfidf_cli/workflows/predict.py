@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar, cast
+from typing import cast
 
 import numpy as np
 
@@ -26,8 +26,6 @@ from tfidf_cli.settings.config import Config
 from tfidf_cli.settings.schema import SHORTLIST_SIZE
 from tfidf_cli.workflows.inputs import Data, TextsOrRows, open_for_vectorizer, to_rows
 
-R = TypeVar("R")
-
 SHOWN_MALFORMED_LINES = 10
 
 
@@ -37,7 +35,7 @@ class ReasonRequest:
     label: int | None = None  # the position of the class to explain, if not each row's best guess
 
 
-def predict(
+def predict[R](
     workers: Workers,
     data: Data,
     config: Config,
@@ -94,7 +92,7 @@ def predict_with_reasons(
     return replace(predictions, reasons=find_reasons(model, texts, prepared, rows, classes, request.count))
 
 
-def _predict_and_present(
+def _predict_and_present[R](
     lazy: LazyBatch[TextsOrRows],
     model: Model,
     present: Callable[[Batch[Predictions]], R],

@@ -1,7 +1,7 @@
 import sys
 from collections.abc import Iterator
 from itertools import chain
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import typer
 
@@ -20,8 +20,6 @@ from tfidf_cli.errors import MalformedLinesError, SettingError
 from tfidf_cli.settings import values
 from tfidf_cli.settings.config import READING
 from tfidf_cli.settings.schema import OUTPUT_FORMATS
-
-T = TypeVar("T")
 
 FORMATS = ("labels", *OUTPUT_FORMATS)
 FORMAT_OPTION = typer.Option(
@@ -108,7 +106,7 @@ def predict(
         raise postponed[0]
 
 
-def _postponing(results: Iterator[T], errors: list[MalformedLinesError]) -> Iterator[T]:
+def _postponing[T](results: Iterator[T], errors: list[MalformedLinesError]) -> Iterator[T]:
     """So that the output is finished and saved before malformed lines fail the command."""
     try:
         yield from results

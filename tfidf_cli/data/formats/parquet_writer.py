@@ -29,7 +29,7 @@ def write(stream: IO[bytes], batches: Iterable[Records]) -> None:
     schema = pyarrow.schema(zip(names, types, strict=True))
     with parquet.ParquetWriter(stream, schema) as writer:
         for handle in waiting:
-            writer.write_batch(pyarrow.record_batch(list(map(_converted, handle.load(), types)), schema))
+            writer.write_batch(pyarrow.record_batch(list(map(_converted, handle.load(), types, strict=True)), schema))
 
 
 def _common_type(types: Sequence[pyarrow.DataType]) -> pyarrow.DataType:

@@ -72,9 +72,9 @@ def is_object_of_indicators(content: dict[str, object]) -> bool:
 def _evaluate(literal: str) -> object:
     try:
         return json.loads(literal)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         pass
     try:
         return ast.literal_eval(literal)
-    except (SyntaxError, TypeError, RecursionError, MemoryError):
+    except SyntaxError, TypeError, RecursionError, MemoryError:
         raise ValueError(literal) from None

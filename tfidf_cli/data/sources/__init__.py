@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import field
-from typing import IO, TYPE_CHECKING, Protocol, TypeAlias
+from typing import IO, TYPE_CHECKING, Protocol
 
 from tfidf_cli.data.sources.paths import without_compression, without_query
 from tfidf_cli.files import is_pipe, open_binary, open_seekable
@@ -98,4 +98,4 @@ class TableInMemory:
     first_number: int = 1  # see `Table`
 
 
-Source: TypeAlias = File | Documents | HubDataset | TableInMemory
+type Source = File | Documents | HubDataset | TableInMemory

@@ -66,5 +66,5 @@ def _as_array(column: Any) -> Array:
         return column
     try:
         return pyarrow.array(column, from_pandas=True)
-    except (pyarrow.ArrowException, OverflowError, UnicodeError, TypeError):
+    except pyarrow.ArrowException, OverflowError, UnicodeError, TypeError:
         return to_arrow([cell_text(plain_value(value)) for value in column])

@@ -101,7 +101,7 @@ def _saved_by_datasets(folder: Folder, states: Sequence[str], split: str | None)
     try:
         (content,) = folder.read(chosen, MAX_DOCUMENT_BYTES)
         paths = [_beside(chosen[0], entry["filename"]) for entry in json.loads(content)["_data_files"]]
-    except (ValueError, LookupError, TypeError):
+    except ValueError, LookupError, TypeError:
         raise DataError(f"{folder.file(chosen[0]).name} is damaged. Save the data set again.") from None
     return [_data_file(folder, path, split) for path in paths]
 

@@ -5,13 +5,10 @@ from __future__ import annotations
 import fnmatch
 import re
 from collections.abc import Collection, Mapping, Sequence
-from typing import TypeVar
 
 from tfidf_cli.errors import DataError
 from tfidf_cli.notes import warn
 from tfidf_cli.phrases import quoted_list
-
-T = TypeVar("T")
 
 _SPLIT_NAME = re.compile(r"(?<![a-z])(train|test|validation|valid|val|dev|eval|unsupervised)(?:ing)?(?![a-z])")
 
@@ -57,7 +54,7 @@ def split_inside(path: str, split: str | None) -> str | None:
     return None if split and _has_word(path, split) else split
 
 
-def pick_split(splits: Mapping[str, T], split: str | None, where: str, other_way: str = "") -> T:
+def pick_split[T](splits: Mapping[str, T], split: str | None, where: str, other_way: str = "") -> T:
     """From named splits. See `several_splits_error`."""
     if split is None and len(splits) > 1:
         raise several_splits_error(where, list(splits), other_way)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, Generic, Protocol, Self, TypeAlias, TypeVar, runtime_checkable
+from typing import Any, Protocol, Self, runtime_checkable
 
 from tfidf_cli.artifacts.reader import Artifact
 from tfidf_cli.artifacts.writer import Contents
@@ -19,15 +19,10 @@ from tfidf_cli.runtime.handles import Handle
 from tfidf_cli.runtime.workers import Workers
 from tfidf_cli.settings.blocks import BlockSettings
 
-Settings = TypeVar("Settings", bound=BlockSettings)
-Prepared = TypeVar("Prepared")
-Summary = TypeVar("Summary")
-R = TypeVar("R")
-
-PreparedBatch: TypeAlias = Batch[tuple[Any, ...]]  # what `prepare` gave for each block of a vectorizer
+type PreparedBatch = Batch[tuple[Any, ...]]  # what `prepare` gave for each block of a vectorizer
 
 
-class Block(Protocol[Settings, Prepared, Summary]):
+class Block[Settings: BlockSettings, Prepared, Summary](Protocol):
     """The training data is read once: workers prepare and summarise each batch, and then the block is fitted."""
 
     @property
@@ -58,11 +53,11 @@ class Block(Protocol[Settings, Prepared, Summary]):
         """The reverse of `saved`. It must `require` every length and index that `transform` relies on."""
 
 
-AnyBlock: TypeAlias = Block[Any, Any, Any]
+type AnyBlock = Block[Any, Any, Any]
 
 
 @frozen
-class PreparedCorpus(Generic[Prepared, Summary]):
+class PreparedCorpus[Prepared, Summary]:
     """The training data, as one block sees it."""
 
     rows: int
@@ -71,12 +66,12 @@ class PreparedCorpus(Generic[Prepared, Summary]):
     batches: Sequence[Handle[PreparedBatch]]
     block_number: int
 
-    def shuffle(self, split: Callable[[Prepared], Sequence[R]], pieces: int, activity: str) -> list[Handle[list[R]]]:
+    def shuffle[R](self, split: Callable[[Prepared], Sequence[R]], pieces: int, activity: str) -> list[Handle[list[R]]]:
         """Pass over the batches again, for a block that needs more than the summaries. See `Workers.shuffle`."""
         return self.workers.shuffle(partial(_on_block, split, self.block_number), self.batches, pieces, activity)
 
 
-def _on_block(function: Callable[[Prepared], R], block_number: int, batch: PreparedBatch) -> R:
+def _on_block[Prepared, R](function: Callable[[Prepared], R], block_number: int, batch: PreparedBatch) -> R:
     return function(batch.content[block_number])
 
 

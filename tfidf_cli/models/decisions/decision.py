@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import field, fields
-from typing import ClassVar, TypeAlias
+from typing import ClassVar
 
 import numpy as np
 
@@ -111,7 +111,7 @@ class MultiLabelDecision:
         require(_are_classes(self.strict_classes, labels), "a threshold's class")
 
 
-Decision: TypeAlias = SingleLabelDecision | MultiLabelDecision
+type Decision = SingleLabelDecision | MultiLabelDecision
 DECISIONS: dict[str, type[Decision]] = {"single_label": SingleLabelDecision, "multi_label": MultiLabelDecision}
 
 
@@ -134,7 +134,9 @@ def softmax(scores: Array, classes_per_column: Floats) -> Array:
     by_class = np.array(scores.T, order="C")  # NumPy is slow at reducing along a short axis
     by_class -= by_class.max(axis=0)
     np.exp(by_class, out=by_class)
-    by_class /= by_class.sum(axis=0) + (classes_per_column[-1] - 1) * by_class[-1]
+    # NumPy would add up a single row in another order, and so change the last digit.
+    totals = np.add.accumulate(by_class)[-1] if len(scores) == 1 else by_class.sum(axis=0)
+    by_class /= totals + (classes_per_column[-1] - 1) * by_class[-1]
     return np.ascontiguousarray(by_class.T)
 
 

@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Generic, TypeVar
-
 import numpy as np
 
 from tfidf_cli.runtime.array_types import Ints, Longs
 from tfidf_cli.runtime.arrays.strings import Strings
 from tfidf_cli.runtime.kernels.hashing import number_keys, number_strings
 
-Keys = TypeVar("Keys", Strings, Longs)
-
 SPARE_CAPACITY = 4096
 LOOK_UP_ONLY = 0  # the capacity that tells a kernel to add no keys
 
 
-class HashIndex(Generic[Keys]):
+class HashIndex[Keys: (Strings, Longs)]:
     """Like `pandas.factorize`, and it can then look up other keys.
 
     `distinct` has the keys in order of first appearance, and `ids` has each given key's position in `distinct`.

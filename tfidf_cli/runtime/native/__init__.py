@@ -14,21 +14,19 @@ import functools
 import os
 import threading
 from collections.abc import Callable
-from typing import ParamSpec, TypeVar, cast
+from typing import cast
 
 from tfidf_cli.errors import SettingError
 from tfidf_cli.notes import warn
 from tfidf_cli.runtime.kernels import COMPILE_GROUPS, COMPILED_ON_DEMAND
 from tfidf_cli.runtime.native.signatures import HELPERS, KERNELS, Kernel
 
-P = ParamSpec("P")
-R = TypeVar("R")
 Backend = Callable[[Kernel], Kernel]  # from a kernel's source to a function that runs it
 
 _loading = threading.Lock()
 
 
-def kernel(function: Callable[P, R]) -> Callable[P, R]:
+def kernel[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     """Mark a function to run as machine code. Nothing is compiled or linked until a kernel is called."""
     KERNELS.append(function)
 
@@ -48,7 +46,7 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     return cast(Callable[P, R], call)
 
 
-def helper(function: Callable[P, R]) -> Callable[P, R]:
+def helper[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     """Mark a function that kernels call. It is compiled into each of them."""
     HELPERS.append(function)
     return function

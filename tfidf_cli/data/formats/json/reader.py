@@ -112,7 +112,7 @@ def _parse_json(chunk: Chunk, decode: Decode) -> Json:
         return decode(text)
     except json.JSONDecodeError as error:
         location, cause = chunk.location(error.lineno - 1), error.msg
-    except (RecursionError, ValueError):
+    except RecursionError, ValueError:
         location, cause = chunk.location(0), "nested too deeply, or with too long a number"
     raise DataError(
         f"{location}: this is not valid JSON ({cause}). Write one object on each line, or one array of objects."

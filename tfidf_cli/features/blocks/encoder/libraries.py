@@ -11,5 +11,6 @@ def library(name: str) -> Any:
         return import_module(name)
     except ModuleNotFoundError:
         raise SettingError(
-            f"An encoder needs {name}. Install tfidf with its extra `encoder`: in a checkout, pip install '.[encoder]'."
+            f"An encoder needs {name}. Install tfidf with its extra `encoder`: in a checkout, "
+            "pip install '.[encoder]'. Use Python 3.14 if ONNX Runtime has no build for yours."
         ) from None

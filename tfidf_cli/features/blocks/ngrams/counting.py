@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Generic
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from tfidf_cli.features.blocks.ngrams.trie import Trie
 from tfidf_cli.features.blocks.protocol import PreparedCorpus
 from tfidf_cli.frozen import frozen
 from tfidf_cli.runtime.array_types import Array, Ints, Longs, Selection
-from tfidf_cli.runtime.arrays.index import HashIndex, Keys
+from tfidf_cli.runtime.arrays.index import HashIndex
 from tfidf_cli.runtime.arrays.lists import IntLists
 from tfidf_cli.runtime.arrays.ragged import hash_integers, split_positions
 from tfidf_cli.runtime.arrays.strings import Strings
@@ -28,7 +27,7 @@ Corpus = PreparedCorpus[Tokens, TokenSummary]
 
 
 @frozen
-class Counts(Generic[Keys]):
+class Counts[Keys: (Strings, Longs)]:
     """The keys are tokens, or for longer n-grams packed pairs (see `Trie`)."""
 
     keys: Keys
@@ -54,7 +53,7 @@ class Counts(Generic[Keys]):
 
 
 @frozen
-class Bucket(Generic[Keys]):
+class Bucket[Keys: (Strings, Longs)]:
     frequent: Counts[Keys]  # the keys that reach min_df
     distinct_keys: int  # including those that do not
 
@@ -88,17 +87,19 @@ def _count_ngrams_in_batch(tokens: Tokens, trie: Trie, buckets: int) -> list[Cou
     return _split_into_buckets(_count(tokens, index.distinct, index.ids), index.distinct, buckets)
 
 
-def _count(tokens: Tokens, keys: Keys, id_at_each_token: Ints) -> Counts[Keys]:
+def _count[Keys: (Strings, Longs)](tokens: Tokens, keys: Keys, id_at_each_token: Ints) -> Counts[Keys]:
     last_seen, frequencies, occurrences = np.zeros((3, len(keys) + 1), np.int32)
     count_ids(tokens.documents, IntLists(id_at_each_token, tokens.units.offsets), last_seen, frequencies, occurrences)
     return Counts(keys, frequencies[1:], occurrences[1:])  # the first slot counts the id -1
 
 
-def _split_into_buckets(counts: Counts[Keys], signatures: Longs, buckets: int) -> list[Counts[Keys]]:
+def _split_into_buckets[Keys: (Strings, Longs)](
+    counts: Counts[Keys], signatures: Longs, buckets: int
+) -> list[Counts[Keys]]:
     return [counts[rows] for rows in split_positions(hash_integers(signatures) % buckets, buckets)]
 
 
-def _merge(pieces: Sequence[Counts[Keys]], min_df: float) -> Bucket[Keys]:
+def _merge[Keys: (Strings, Longs)](pieces: Sequence[Counts[Keys]], min_df: float) -> Bucket[Keys]:
     joined = Counts.concatenate(pieces)
     index = HashIndex(joined.keys)
     frequencies, occurrences = np.zeros((2, len(index.distinct)), np.int64)

@@ -106,7 +106,9 @@ class CharacterPairs:
     def texts_that_may_change(self, lowercase: bool, strip_accents: str | None) -> Mask:
         effects = _normalizing_effects(lowercase, strip_accents).look_up(self._current)
         changes, may_join = effects == CHANGES, effects == MAY_JOIN_PREVIOUS
-        changes[may_join] = list(map(_may_compose, self._previous[may_join].tolist(), self._current[may_join].tolist()))
+        changes[may_join] = list(
+            map(_may_compose, self._previous[may_join].tolist(), self._current[may_join].tolist(), strict=True)
+        )
         return self._texts_with(changes)
 
     def texts_that_differ_from_sklearn(self, rule: Rule) -> Mask:

@@ -18,7 +18,7 @@ from tfidf_cli.features.blocks.ngrams.vocabulary import Vocabulary
 from tfidf_cli.notes import note, warn
 from tfidf_cli.phrases import plural
 from tfidf_cli.runtime.array_types import Ints, Longs, Mask
-from tfidf_cli.runtime.arrays.index import Keys
+from tfidf_cli.runtime.arrays.strings import Strings
 from tfidf_cli.settings.blocks import NgramSettings
 from tfidf_cli.settings.config import flag_of
 from tfidf_cli.settings.declaration import non_default
@@ -64,11 +64,11 @@ class CountFloor:
         self._highest_counts = np.empty(0, np.int64)
         self._floor = 0
 
-    def ranked_count(self, counts: Counts[Keys]) -> Longs:
+    def ranked_count[Keys: (Strings, Longs)](self, counts: Counts[Keys]) -> Longs:
         """What `max_features` ranks by."""
         return counts.document_frequencies if self._settings.tf == "binary" else counts.occurrences
 
-    def keep_above(self, buckets: Iterable[Bucket[Keys]], n: int) -> tuple[Counts[Keys], int]:
+    def keep_above[Keys: (Strings, Longs)](self, buckets: Iterable[Bucket[Keys]], n: int) -> tuple[Counts[Keys], int]:
         """The n-grams that can still matter, sorted, and how many distinct ones there were."""
         kept: list[Counts[Keys]] = []
         distinct = 0
@@ -81,7 +81,7 @@ class CountFloor:
             distinct += bucket.distinct_keys
         return Counts.concatenate(kept).sorted(), distinct
 
-    def _raise_floor(self, counts: Counts[Keys]) -> None:
+    def _raise_floor[Keys: (Strings, Longs)](self, counts: Counts[Keys]) -> None:
         max_features = self._settings.max_features
         if not max_features:
             return
