@@ -40,7 +40,7 @@ def test_metrics_match_scikit_learn(seed):
     assert report["average_precision"] == pytest.approx(metrics.average_precision_score(y, probabilities))
     assert [list(row.values()) for row in report["confusion"].values()] == metrics.confusion_matrix(y, best).tolist()
     ours = [[each[name] for each in report["classes"].values()] for name in ("precision", "recall", "f1", "support")]
-    np.testing.assert_allclose(ours, metrics.precision_recall_fscore_support(y, best))
+    np.testing.assert_allclose(ours, metrics.precision_recall_fscore_support(y, best, average=None))
     bins = np.minimum(predictions.confidence * 15, 14).astype(int)
     errors = [abs(((y == best) - predictions.confidence)[bins == at].sum()) for at in range(15)]
     assert report["calibration_error"] == pytest.approx(sum(errors) / len(y))

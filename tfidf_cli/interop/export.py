@@ -52,7 +52,7 @@ def to_sklearn(model: Model) -> Pipeline:
     steps = [("tfidf", vectorizers[0][1] if len(vectorizers) == 1 else FeatureUnion(vectorizers))]
     if scorer.term_weights is not None:
         steps += [("term_weights", _multiplier(scorer.term_weights)), ("normalize", Normalizer())]
-    classifier = LogisticRegression(C=model.settings.fixed_C)
+    classifier = LogisticRegression()
     classifier.classes_ = np.array(model.classes, object if model.labels.type == "str" else None)
     classifier.n_features_in_ = model.vectorizer.width
     classifier.coef_ = scorer.weights.T.astype(np.float64) * model.decision.scale
