@@ -19,6 +19,7 @@ SUITES = (
     "classes",
     "encoder",
     "labelling",
+    "serving",
     "scale",
     "cores",
     "cluster",

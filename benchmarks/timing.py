@@ -47,7 +47,12 @@ def tfidf(*arguments):
 
 
 def peer(script, *arguments):
-    return [sys.executable, PEERS / f"{script}.py", *arguments]
+    return [own_python(script) or sys.executable, PEERS / f"{script}.py", *arguments]
+
+
+def own_python(script):
+    """For a peer that cannot share our environment, as given by a variable such as LIBMULTILABEL_PYTHON."""
+    return os.environ.get(f"{script.removeprefix('with_').upper()}_PYTHON")
 
 
 def python(code):

@@ -1,6 +1,5 @@
 """What --encoder gains on few labels, and how fast it encodes. Test splits only score finished models."""
 
-import os
 import time
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 import tfidf_cli
 from benchmarks.corpora import WORK, first_rows, rows_of
 from benchmarks.suites.default import FEW_ROW_CORPORA
-from benchmarks.timing import once, peer, table, tfidf
+from benchmarks.timing import once, own_python, peer, table, tfidf
 from tfidf_cli.settings.blocks import ENGLISH_ENCODER
 
 MODEL, VECTORS = WORK / "encoder.npz", WORK / "vectors.npy"
@@ -51,10 +50,10 @@ def encoded(texts, **settings):
     return time.perf_counter() - started, vectors.toarray()
 
 
-def beside_sentence_transformers(corpora, name, python):
+def beside_sentence_transformers(corpora, name):
     path = first_rows(corpora.train(name), ENCODED_ROWS)
     texts = [text for text, _ in rows_of(path)]
-    theirs = once([python, *peer("with_sentence_transformers", path, VECTORS)[1:]])
+    theirs = once(peer("with_sentence_transformers", path, VECTORS))
     their_seconds, their_vectors = float(theirs.output.split()[-1]), np.load(VECTORS)
     (seconds, quantised), (_, exact) = encoded(texts), encoded(texts, onnx_file="onnx/model.onnx")
     whole = once(tfidf("transform", path, "--vectorizer", MODEL, "-o", WORK / "features.npz"))
@@ -65,10 +64,10 @@ def beside_sentence_transformers(corpora, name, python):
 
 
 def run(corpora):
-    if python := os.environ.get("SENTENCE_TRANSFORMERS_PYTHON"):
+    if own_python("with_sentence_transformers"):
         once(tfidf("fit-vectorizer", corpora.train("demo"), *WAYS["Encoder alone"], "-o", MODEL))
         headings = ["Corpus", "tfidf", "sentence-transformers", "Ratio", "As whole processes", "Cosine: mean, lowest"]
-        rows = [beside_sentence_transformers(corpora, name, python) for name in ("banking77", "ag_news", "imdb")]
+        rows = [beside_sentence_transformers(corpora, name) for name in ("banking77", "ag_news", "imdb")]
         yield table("Texts encoded each second", [*headings, "Lowest, not quantised"], rows)
     headings = ["Corpus", "Rows", *WAYS, "The encoder's weight", "Its time"]
     yield table("Test accuracy with an encoder", headings, list(accuracy_rows(corpora)))
