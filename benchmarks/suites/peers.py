@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import matplotlib.pyplot as plt
 
 from benchmarks.corpora import WORK, prepared_for_peers
-from benchmarks.timing import Run, measure, once, peer, table, tfidf
+from benchmarks.timing import Run, measure, once, own_python, peer, table, tfidf
 
 CORPORA = ("ag_news", "imdb", "20news", 1_000_000)
 SVM = ["--classifier", "svm", "--tf", "log", "--term-weights", "nb", "--alpha", 0.25, "-C", 0.5, "--no-calibrate"]
@@ -79,6 +79,8 @@ def points_of(corpora, name):
             "Vowpal Wabbit", setting, trained, accuracy(classes[int(n) - 1] for n in answers.read_text().split())
         )
 
+    if not own_python("with_libmultilabel"):
+        return
     data, lines = (
         written(file, (f"{b}\t{a}".replace('"', "") for a, b in rows))
         for file, rows in (("peer-train", train), ("peer-test", test))
@@ -91,7 +93,7 @@ def points_of(corpora, name):
 def plot(results):
     figure, panels = plt.subplots(1, len(results), figsize=(13, 3.4), layout="constrained")
     for panel, (name, points) in zip(panels, results.items(), strict=True):
-        for tool, marker in zip(dict.fromkeys(point.tool for point in points), "os^D", strict=True):
+        for tool, marker in zip(dict.fromkeys(point.tool for point in points), "os^D", strict=False):
             own = [point for point in points if point.tool == tool]
             panel.scatter(
                 [each.run.seconds for each in own], [100 * each.accuracy for each in own], marker=marker, label=tool
@@ -112,7 +114,7 @@ def run(corpora):
     rows = []
     for name, points in results.items():
         ours = [point for point in points if point.tool == "tfidf"]
-        for tool in ("fastText", "Vowpal Wabbit", "LibMultiLabel"):
+        for tool in dict.fromkeys(point.tool for point in points if point.tool != "tfidf"):
             best = max((point for point in points if point.tool == tool), key=lambda point: point.accuracy)
             match = min(
                 (point for point in ours if point.accuracy >= best.accuracy), key=lambda p: p.run.seconds, default=None

@@ -69,7 +69,7 @@ def test_records_for_a_model_that_reads_columns(tfidf, save, bank_model):
 def test_a_bad_query_does_not_harm_those_batched_with_it(bank_model):
     served, record = Served.load(ServerSettings(str(bank_model))), {"memo": "payment", "channel": "card"}
     bodies = [json.dumps({"records": [record | {"amount": amount}]}).encode() for amount in (2500, "lots", -1500)]
-    first, bad, last = answer_each([parse_query(body, served, 10) for body in bodies], Metrics())
+    first, bad, last = answer_each([parse_query(body, served, 10) for body in bodies], Metrics().count_answers)
     assert [json.loads(own)["predictions"][0]["predicted"] for own in (first, last)] == ["salary", "rent"]
     assert bad.status == 400
 

@@ -107,7 +107,7 @@ def test_reloads_under_load_drop_nothing_and_survive_a_damaged_file(model, tmp_p
             assert server.get("/model")[1]["checksum"] != first_checksum
             wait_until(lambda: answers[-1][1] == "BUSINESS")
         assert set(answers) == {(200, "Business"), (200, "BUSINESS")}
-        assert server.metrics()["tfidf_texts_total"] == len(answers)
+        wait_until(lambda: server.metrics()["tfidf_texts_total"] == len(answers), seconds=5)
         assert "Still serving" in server.log
 
 

@@ -70,8 +70,14 @@ class Model:
 
         `texts` is a list, or a mapping or data frame of columns.
         """
-        batches = self.vectorizer.map_rows(self.predict_rows, texts, self.rows_at_a_time)
-        return [answer for predictions in batches for answer in predictions.answer_names(self._typed_classes)]
+        batches = self.vectorizer.map_rows(self._answers, texts, self.rows_at_a_time)
+        return [answer for answers in batches for answer in answers]
+
+    def _answers(self, rows: SparseMatrix) -> Answers:
+        classes = self._typed_classes
+        if not self.decision.takes_highest_score:
+            return self.predict_rows(rows).answer_names(classes)
+        return [classes[position] for position in self.labels.class_scores(self.scorer.scores(rows)).best().tolist()]
 
     def predict_proba(self, texts: TextsLike) -> Floats2D:
         """The probability of each class for each text, shaped (text, class)."""

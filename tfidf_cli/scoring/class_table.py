@@ -55,8 +55,12 @@ class ClassTable:
     def classes_per_column(self) -> Floats:
         """1 for each column, but the last of a shortlist stands for all the unlisted classes."""
         counts = np.ones(self.values.shape[1], np.float32)
-        counts[-1] += self.class_count - len(counts)
+        counts[-1] = self.classes_in_last_column
         return counts
+
+    @property
+    def classes_in_last_column(self) -> int:
+        return self.class_count - self.values.shape[1] + 1
 
     def columns_of(self, rows: Array, classes: Array) -> Longs:
         """The column that holds each of these classes in the matching row."""

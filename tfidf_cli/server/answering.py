@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain, islice
 
 from tfidf_cli.data.batch import Batch
@@ -13,23 +13,23 @@ from tfidf_cli.features.blocks import block_class
 from tfidf_cli.features.vectorizer import column_read_by, prepare
 from tfidf_cli.report.answers import AnswerLayout
 from tfidf_cli.runtime.arrays.strings import Strings
-from tfidf_cli.server.metrics import Metrics
+from tfidf_cli.server.metrics import Answered
 from tfidf_cli.server.query import Query
 from tfidf_cli.server.refusal import Refusal
 from tfidf_cli.workflows.predict import ReasonRequest, predict_with_reasons
 
 
-def answer_each(queries: Sequence[Query], metrics: Metrics) -> list[bytes | Exception]:
+def answer_each(queries: Sequence[Query], report: Callable[[Answered], None]) -> list[bytes | Exception]:
     """The body of each answer, or else its error. The queries must have equal options."""
     try:
-        return list(_answer_together(queries, metrics))
+        return list(_answer_together(queries, report))
     except Exception as error:
         if len(queries) > 1:  # only the query that is at fault may fail
-            return [answer for query in queries for answer in answer_each([query], metrics)]
+            return [answer for query in queries for answer in answer_each([query], report)]
         return [Refusal(400, str(error), _field_at_fault(queries[0])) if isinstance(error, DataError) else error]
 
 
-def _answer_together(queries: Sequence[Query], metrics: Metrics) -> list[bytes]:
+def _answer_together(queries: Sequence[Query], report: Callable[[Answered], None]) -> list[bytes]:
     options, keys = queries[0].options, queries[0].cells
     model = options.served.model
     texts = Texts({key: Strings.of(chain.from_iterable([query.cells[key] for query in queries])) for key in keys})
@@ -42,7 +42,7 @@ def _answer_together(queries: Sequence[Query], metrics: Metrics) -> list[bytes]:
     ids = Strings.of(chain.from_iterable([query.ids for query in queries])) if options.has_ids else None
     records = AnswerLayout(options.top_k, nested=True).records(Batch(predictions, ids=ids))
     lines = iter(json_lines(records).split(b"\n"))
-    metrics.count_answers(predictions, model.vectorizer, prepared)
+    report(Answered(predictions, model.vectorizer, prepared))
     return [
         next(lines) if query.field == "text" else b'{"predictions": [%s]}' % b", ".join(islice(lines, query.rows))
         for query in queries

@@ -58,8 +58,9 @@ def make_app(settings: ServerSettings, key: str | None) -> ASGIApp:
         yield
         watching.cancel()
 
+    predict = PredictEndpoint(settings, model_file, metrics)
     routes = [
-        Route("/predict", PredictEndpoint(settings, model_file, metrics), methods=["POST"]),
+        Route("/predict", predict, methods=["POST"]),
         Route("/health", health),
         Route("/model", model),
         Route("/metrics", show_metrics),
@@ -67,11 +68,17 @@ def make_app(settings: ServerSettings, key: str | None) -> ASGIApp:
         Route("/", show_page),
     ]
     app = Starlette(routes=routes, lifespan=lifespan, exception_handlers={HTTPException: _wrong_path_or_method})
-    return Guard(app, settings, key)
+
+    async def with_shortcut(scope: Scope, receive: Receive, send: Send) -> None:
+        """Starlette's layers would add a tenth to the time of a prediction."""
+        is_prediction = scope.get("path") == "/predict" and scope["method"] == "POST"
+        await (predict if is_prediction else app)(scope, receive, send)
+
+    return Guard(with_shortcut, settings, key)
 
 
 class PredictEndpoint:
-    """A plain ASGI app, as that is quicker than a Starlette function."""
+    """POST /predict, as a plain ASGI app."""
 
     def __init__(self, settings: ServerSettings, model_file: ModelFile, metrics: Metrics) -> None:
         self._settings, self._model_file, self._metrics = settings, model_file, metrics

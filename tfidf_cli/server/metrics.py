@@ -7,6 +7,7 @@ import os
 from collections.abc import Sequence
 from functools import cache
 from itertools import compress
+from typing import NamedTuple
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
 from prometheus_client.multiprocess import MultiProcessCollector
@@ -17,6 +18,14 @@ from tfidf_cli.scoring.predictions import Predictions
 SHARED_FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"  # if set before the import above, processes add up their counts
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 LATENCY_BUCKETS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5)  # seconds
+
+
+class Answered(NamedTuple):
+    """One batch."""
+
+    predictions: Predictions
+    vectorizer: Vectorizer
+    prepared: Sequence[object]  # the texts, as its blocks prepared them
 
 
 class Metrics:
@@ -48,7 +57,8 @@ class Metrics:
     def count_reload(self, worked: bool) -> None:
         self._reloads.labels("loaded" if worked else "failed").inc()
 
-    def count_answers(self, predictions: Predictions, vectorizer: Vectorizer, prepared: Sequence[object]) -> None:
+    def count_answers(self, batch: Answered) -> None:
+        predictions, vectorizer, prepared = batch
         answers = (predictions.best if predictions.label_sets is None else predictions.label_sets.items).tolist()
         if predictions.abstained is not None:
             answers = list(compress(answers, ~predictions.abstained))

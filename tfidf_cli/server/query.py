@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from tfidf_cli.data.cells import cell_text
 from tfidf_cli.data.texts import JOINED_TEXT, ValueColumn
@@ -16,14 +17,14 @@ from tfidf_cli.workflows.predict import highest_top_k
 
 INPUT_FIELDS, OPTION_FIELDS = ("text", "texts", "records"), ("top_k", "explain")
 MAX_TOP_K, MAX_REASONS = 1000, 100
+BYTE_ORDER_MARK = "\ufeff"
 SHOWN_CHARACTERS = 40  # of a field's name
 # What JSON may hold for each kind of field, besides null. Any other kind takes anything that a file could.
 TYPES_OF_KIND = {TEXT: (str,), "number": (str, int, float), "category": (str, int, float, bool), "vector": (list,)}
 NAMES_OF_TYPES = {TEXT: "a string", "number": "a number", "category": "a single value", "vector": "a list of numbers"}
 
 
-@dataclass(frozen=True)
-class Options:
+class Options(NamedTuple):
     """Queries with equal options can be answered as one batch."""
 
     served: Served
@@ -66,7 +67,7 @@ def parse_query(body: bytes, served: Served, max_batch: int) -> Query:
 
 def _json_object(body: bytes) -> JsonObject:
     try:
-        request = json.loads(body)
+        request = json.loads(body.decode().removeprefix(BYTE_ORDER_MARK))
     except ValueError, RecursionError:
         request = None
     if type(request) is not dict:

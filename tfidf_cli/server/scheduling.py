@@ -6,7 +6,7 @@ import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
 from tfidf_cli.server.answering import answer_each
-from tfidf_cli.server.metrics import Metrics
+from tfidf_cli.server.metrics import Answered, Metrics
 from tfidf_cli.server.query import Options, Query
 from tfidf_cli.server.refusal import Refusal
 from tfidf_cli.server.settings import ServerSettings
@@ -48,13 +48,16 @@ class Scheduler:
         if not (waiting := self._quick.pop(options, None)):
             return
         queries, futures = zip(*waiting, strict=True)
-        for future, answer in zip(futures, answer_each(queries, self._metrics), strict=True):
+        batches: list[Answered] = []
+        for future, answer in zip(futures, answer_each(queries, batches.append), strict=True):
             if future.cancelled():
                 continue
             if isinstance(answer, Exception):
                 future.set_exception(answer)
             else:
                 future.set_result(answer)
+        for batch in batches:  # once the answers are sent, so that no client waits for it
+            asyncio.get_running_loop().call_soon(self._metrics.count_answers, batch)
 
     async def _answer_on_thread(self, query: Query) -> bytes:
         if self._slow_queries >= self._max_queue:
@@ -63,7 +66,7 @@ class Scheduler:
         self._slow_queries += 1
         try:
             loop = asyncio.get_running_loop()
-            (answer,) = await loop.run_in_executor(self._threads, answer_each, [query], self._metrics)
+            (answer,) = await loop.run_in_executor(self._threads, answer_each, [query], self._metrics.count_answers)
         finally:
             self._slow_queries -= 1
         if isinstance(answer, Exception):

@@ -29,7 +29,7 @@ def fit_scale(class_scores: ClassTable, true_classes: Ints, row_weights: Doubles
     scale = 1 / max(float(scores.std()), 1e-9)
     low, high = scale / SCALE_RANGE, scale * SCALE_RANGE
     for _ in range(MAX_NEWTON_STEPS):  # each is kept inside a bracket that shrinks around the minimum
-        weighted_scores = softmax(scores * np.float32(scale), counts) * (scores * counts)
+        weighted_scores = softmax(scores * np.float32(scale), int(counts[-1])) * (scores * counts)
         expected_score = weighted_scores.sum(axis=1, dtype=np.float64)
         slope = row_weights @ expected_score - true_score_sum
         curvature = row_weights @ (np.einsum("ij,ij->i", weighted_scores, scores) - expected_score**2)

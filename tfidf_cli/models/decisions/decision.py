@@ -12,7 +12,7 @@ from tfidf_cli.frozen import frozen
 from tfidf_cli.json_form import JsonObject
 from tfidf_cli.models.label_space import LabelSpace
 from tfidf_cli.models.scorers.protocol import Scores
-from tfidf_cli.runtime.array_types import Array, Floats, Floats2D, Mask
+from tfidf_cli.runtime.array_types import Array, Floats2D, Mask
 from tfidf_cli.runtime.arrays.lists import IntLists
 from tfidf_cli.runtime.arrays.ragged import offsets_of
 from tfidf_cli.scoring.class_table import ClassTable
@@ -36,10 +36,14 @@ class SingleLabelDecision:
     threshold_never_abstains: bool = False  # abstaining on `threshold_class` would lose its promised recall
     power: float = 1.0  # see `raised_to`
 
+    @property
+    def takes_highest_score(self) -> bool:
+        """Whether the answers can be found without the probabilities."""
+        return self.threshold_class is None and self.min_confidence is None
+
     def probabilities(self, scores: ClassTable) -> ClassTable:
-        return scores.with_values(
-            softmax(raised_to(scores.values, self.power) * np.float32(self.scale), scores.classes_per_column)
-        )
+        scaled = raised_to(scores.values, self.power) * np.float32(self.scale)
+        return scores.with_values(softmax(scaled, scores.classes_in_last_column))
 
     def predict(self, raw_scores: Scores, no_known_terms: Mask, labels: LabelSpace) -> Predictions:
         scores = labels.class_scores(raw_scores)
@@ -74,6 +78,7 @@ class MultiLabelDecision:
     """
 
     kind: ClassVar[str] = "multi_label"
+    takes_highest_score: ClassVar[bool] = False
 
     thresholds: list[float]  # one for each class
     scale: float = 1.0
@@ -129,14 +134,16 @@ def raised_to(scores: Floats2D, power: float) -> Floats2D:
     return scores if power == 1 else np.sign(scores) * np.abs(scores) ** np.float32(power)
 
 
-def softmax(scores: Array, classes_per_column: Floats) -> Array:
+def softmax(scores: Array, classes_in_last_column: int) -> Array:
     """The probability of one class of each column. Only the last column may stand for several."""
     by_class = np.array(scores.T, order="C")  # NumPy is slow at reducing along a short axis
-    by_class -= by_class.max(axis=0)
+    by_class -= np.maximum.reduce(by_class)
     np.exp(by_class, out=by_class)
     # NumPy would add up a single row in another order, and so change the last digit.
     totals = np.add.accumulate(by_class)[-1] if len(scores) == 1 else by_class.sum(axis=0)
-    by_class /= totals + (classes_per_column[-1] - 1) * by_class[-1]
+    if classes_in_last_column != 1:
+        totals += (classes_in_last_column - 1) * by_class[-1]
+    by_class /= totals
     return np.ascontiguousarray(by_class.T)
 
 

@@ -22,39 +22,34 @@ class HashIndex[Keys: (Strings, Longs)]:
 
     def __init__(self, keys: Keys, distinct_share: float = 1.0) -> None:
         """A good guess at the share of keys that are distinct keeps the table small enough to stay in cache."""
-        self.ids = np.empty(len(keys), np.int32)
-        signatures = _signatures(keys)
-        guess = min(int(len(keys) * distinct_share) + SPARE_CAPACITY, len(keys))
-        count = self._build(keys, signatures, guess)
-        if count < 0:  # the guess was too low
-            count = self._build(keys, signatures, len(keys))
-        self.distinct = self.distinct[:count]
+        size = len(keys)
+        self.ids = np.empty(size, np.int32)
+        if not self._build(keys, capacity=min(int(size * distinct_share) + SPARE_CAPACITY, size)):
+            self._build(keys, capacity=size)
 
     def find(self, keys: Keys) -> Ints:
         """Each key's position in `distinct`, or -1."""
-        ids = np.empty(len(keys), np.int32)
-        self._number(keys, _signatures(keys), LOOK_UP_ONLY, ids)
+        if isinstance(keys, Strings):
+            ids = np.empty(len(keys.starts), np.int32)
+            number_strings(keys, self.distinct, self._signatures, self._slots, LOOK_UP_ONLY, ids)
+        else:
+            ids = np.empty(len(keys), np.int32)
+            number_keys(keys, self._signatures, self._slots, LOOK_UP_ONLY, ids)
         return ids
 
-    def _build(self, keys: Keys, signatures: Longs, capacity: int) -> int:
-        """Fill a new table. Returns the number of distinct keys, or -1 if they exceed the capacity."""
-        capacity = max(capacity, 1)
+    def _build(self, keys: Keys, capacity: int) -> bool:
+        """Fill a new table, and say whether the distinct keys fitted."""
+        capacity = capacity or 1
         self._slots = np.zeros(_power_of_two_above(capacity * 3 // 2), np.int32)
         self._signatures = np.empty(capacity, np.int64)
         if isinstance(keys, Strings):
-            self.distinct = Strings(keys.data, np.empty(capacity, np.int64), np.empty(capacity, np.int64))
+            found = Strings(keys.data, np.empty(capacity, np.int64), np.empty(capacity, np.int64))
+            count = number_strings(keys, found, self._signatures, self._slots, capacity, self.ids)
+            self.distinct = found[:count]
         else:
-            self.distinct = self._signatures
-        return self._number(keys, signatures, capacity, self.ids)
-
-    def _number(self, keys: Keys, signatures: Longs, capacity: int, ids: Ints) -> int:
-        if isinstance(keys, Strings):
-            return number_strings(keys, signatures, self.distinct, self._signatures, self._slots, capacity, ids)
-        return number_keys(keys, self._signatures, self._slots, capacity, ids)
-
-
-def _signatures(keys: Strings | Longs) -> Longs:
-    return keys.signatures() if isinstance(keys, Strings) else keys
+            count = number_keys(keys, self._signatures, self._slots, capacity, self.ids)
+            self.distinct = self._signatures[:count]
+        return count >= 0
 
 
 def _power_of_two_above(number: int) -> int:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, repeat
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -27,7 +27,7 @@ class Strings(StringArrays):
     @classmethod
     def of(cls, texts: Iterable[str]) -> Strings:
         # Half a surrogate pair, as left by a cut-off emoji in JSON, has no UTF-8 form.
-        encoded = list(map(str.encode, texts, repeat("utf-8"), repeat("replace")))
+        encoded = [str.encode(text, "utf-8", "replace") for text in texts]
         offsets = np.fromiter(accumulate(map(len, encoded), initial=0), np.int64, len(encoded) + 1)
         return cls.from_buffer(np.frombuffer(b"".join(encoded), np.uint8), offsets)
 

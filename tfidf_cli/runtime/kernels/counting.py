@@ -35,6 +35,13 @@ def ngram_keys(tokens: ListArrays, shorter: Ints, n: int, need_suffix: bool, key
 
 
 @kernel
+def interleave(ids: Ints, shift: int, level: int, levels: int, out: Ints) -> None:
+    """`out[level::levels] = ids + shift`, which NumPy is slow to start on."""
+    for k in range(len(ids)):
+        out[k * levels + level] = ids[k] + shift
+
+
+@kernel
 def count_ids(documents: ListArrays, units: ListArrays, last_seen: Ints, frequencies: Ints, totals: Ints) -> None:
     """Count the documents that hold each id, and its occurrences. Entry 0 of each array absorbs the id -1."""
     for i in range(len(documents.offsets) - 1):

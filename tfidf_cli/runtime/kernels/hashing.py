@@ -65,7 +65,6 @@ def string_signatures(strings: StringArrays, signatures: Longs) -> None:
 @kernel
 def number_strings(
     wanted: StringArrays,
-    signatures: Longs,
     known: StringArrays,
     known_signatures: Longs,
     slots: Ints,
@@ -75,7 +74,7 @@ def number_strings(
     """Give each wanted string its id. When strings are being added, `known` must share its data with `wanted`."""
     count, mask = 0, len(slots) - 1
     for i in range(len(ids)):
-        key = signatures[i]
+        key = signature(wanted.data, wanted.starts[i], wanted.ends[i])
         slot = mix(key) & mask
         found = slots[slot] - 1
         while found >= 0 and not (known_signatures[found] == key and (key >= 0 or same_bytes(wanted, i, known, found))):

@@ -18,7 +18,7 @@ from numba.cpython import slicing
 from numba.extending import register_jitable
 
 from tfidf_cli.runtime.native.entry_points import entry_point
-from tfidf_cli.runtime.native.linker import SYMBOL_PREFIX, LinkedKernels, target_machine
+from tfidf_cli.runtime.native.linker import PYTHON_FUNCTIONS, SYMBOL_PREFIX, LinkedKernels, target_machine
 from tfidf_cli.runtime.native.lowering import register_instructions
 from tfidf_cli.runtime.native.numba_types import ARITHMETIC, numba_type
 from tfidf_cli.runtime.native.self_test import check_kernels
@@ -79,7 +79,8 @@ def _optimised_object_code(module: llvm.ModuleRef) -> bytes:
     passes = llvm.create_pass_builder(machine, tuning)
     passes.getModulePassManager().run(module, passes)
     for value in [*module.functions, *module.global_variables]:
-        if value.is_declaration and value.name.lstrip("_").startswith(NUMBA_SYMBOLS):
+        name = value.name.lstrip("_")
+        if value.is_declaration and name.startswith(NUMBA_SYMBOLS) and name not in PYTHON_FUNCTIONS:
             raise RuntimeError(f"the code needs {value.name}, which is only there once numba is imported")
     return machine.emit_object(module)
 

@@ -1,7 +1,7 @@
 """The C functions through which Python calls a kernel, as LLVM IR.
 
-Asking NumPy for an array's address takes longer than most kernels take on one text. So Python passes each array's
-`id`, and the entry point reads the fields that NumPy's C API makes public. See `linker` for the other side.
+A call through ctypes takes longer than most kernels take on one text. So each kernel becomes a built-in function, as
+in an extension module, and reads the fields of arrays that NumPy's C API makes public. `linker` is the other side.
 """
 
 import functools
@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import llvmlite.binding as llvm
 from llvmlite import ir
 
-from tfidf_cli.runtime.native.linker import SYMBOL_PREFIX, WRONG_ARRAY
+from tfidf_cli.runtime.native.linker import PYTHON_FUNCTIONS, SYMBOL_PREFIX, WRONG_ARRAY
 from tfidf_cli.runtime.native.signatures import ArrayType, Kernel, flat_parameter_types
 
 INT, INT32, DOUBLE, POINTER = ir.IntType(64), ir.IntType(32), ir.DoubleType(), ir.PointerType()
@@ -30,45 +30,75 @@ C_CONTIGUOUS = 1
 
 
 def entry_point(function: Kernel, compiled: llvm.ValueRef) -> str:
-    """`int64 f(arguments, expected)`, which calls the function that numba compiled.
+    """A built-in function for Python, which checks the arrays and runs numba's function without the GIL.
 
-    `arguments` has 8 bytes for each number or array. `expected` has the type and the dtype that each array must have.
+    It is bound to a bytes object with the addresses of the type and the dtype that each argument must have.
     """
-    module, parameters = ir.Module(), list(flat_parameter_types(function))
+    module = ir.Module()
     with_raw_arrays = _with_raw_arrays(module, function, compiled)
-    entry = ir.Function(module, ir.FunctionType(INT, [POINTER, POINTER]), SYMBOL_PREFIX + function.__name__)
-    builder, refusal = ir.IRBuilder(entry.append_basic_block()), entry.append_basic_block()
-    ir.IRBuilder(refusal).ret(INT(WRONG_ARRAY))
-
-    def item(pointer: ir.Value, position: int, kind: ir.Type) -> ir.Value:
-        return builder.load(builder.gep(pointer, [INT(position)], source_etype=INT), typ=kind, align=1)
-
-    def field(array: ir.Value, name: str) -> ir.Value:
-        layout = ir.LiteralStructType(ARRAY_FIELDS.values())
-        address = builder.gep(array, [INT32(0), INT32(list(ARRAY_FIELDS).index(name))], source_etype=layout)
-        return builder.load(address, typ=ARRAY_FIELDS[name])
-
-    def require(*pairs: tuple[ir.Value, ir.Value]) -> None:
-        are_equal = functools.reduce(builder.and_, [builder.icmp_unsigned("==", *pair) for pair in pairs])
-        builder.cbranch(are_equal, following := entry.append_basic_block(), refusal)
-        builder.position_at_end(following)
-
-    (arguments, expected), values, arrays = entry.args, [], 0
-    for position, parameter in enumerate(parameters):
-        if not isinstance(parameter, ArrayType):
-            values.append(item(arguments, position, DOUBLE if parameter is float else INT))
-            continue
-        array = item(arguments, position, POINTER)
-        require((field(array, "type"), item(expected, 2 * arrays, POINTER)))  # only then are the other fields there
-        require(
-            (field(array, "dtype"), item(expected, 2 * arrays + 1, POINTER)),
-            (field(array, "ndim"), INT32(parameter.dimensions)),
-            (builder.and_(field(array, "flags"), INT32(C_CONTIGUOUS)), INT32(C_CONTIGUOUS)),
-        )
-        values += [field(array, "data"), *(item(field(array, "shape"), at, INT) for at in range(parameter.dimensions))]
-        arrays += 1
-    builder.ret(builder.call(with_raw_arrays, values))
+    entry = _EntryBuilder(module, SYMBOL_PREFIX + function.__name__)
+    expected, values = entry.call_python("PyBytes_AsString", POINTER, entry.bound_object), []
+    for position, parameter in enumerate(flat_parameter_types(function)):
+        argument = entry.item(entry.arguments, position, POINTER)
+        if isinstance(parameter, ArrayType):
+            wanted_type, wanted_dtype = (entry.item(expected, 2 * position + at, POINTER) for at in (0, 1))
+            values += entry.pointer_and_shape(argument, wanted_type, wanted_dtype, parameter.dimensions)
+        elif parameter is float:
+            values.append(entry.call_python("PyFloat_AsDouble", DOUBLE, argument))
+        else:
+            values.append(entry.call_python("PyLong_AsLongLong", INT, argument))
+    thread_state = entry.call_python("PyEval_SaveThread", POINTER)
+    result = entry.builder.call(with_raw_arrays, values)
+    entry.call_python("PyEval_RestoreThread", ir.VoidType(), thread_state)
+    entry.return_integer(result)
     return str(module)
+
+
+class _EntryBuilder:
+    """Writes a C function with Python's METH_FASTCALL signature."""
+
+    def __init__(self, module: ir.Module, name: str) -> None:
+        self._module = module
+        self._function = ir.Function(module, ir.FunctionType(POINTER, [POINTER, POINTER, INT]), name)
+        self.bound_object, self.arguments, _ = self._function.args
+        start, self._refusal = self._function.append_basic_block(), self._function.append_basic_block()
+        self.builder = ir.IRBuilder(self._refusal)
+        self.return_integer(INT(WRONG_ARRAY))
+        self.builder.position_at_end(start)
+
+    def call_python(self, name: str, result: ir.Type, *arguments: ir.Value) -> ir.Value:
+        assert name in PYTHON_FUNCTIONS
+        kind = ir.FunctionType(result, [argument.type for argument in arguments])
+        return self.builder.call(self._module.globals.get(name) or ir.Function(self._module, kind, name), arguments)
+
+    def return_integer(self, value: ir.Value) -> None:
+        self.builder.ret(self.call_python("PyLong_FromLongLong", POINTER, value))
+
+    def item(self, pointer: ir.Value, position: int, kind: ir.Type) -> ir.Value:
+        """Of a C array whose items have 8 bytes."""
+        return self.builder.load(self.builder.gep(pointer, [INT(position)], source_etype=INT), typ=kind, align=1)
+
+    def pointer_and_shape(self, array: ir.Value, type: ir.Value, dtype: ir.Value, dimensions: int) -> list[ir.Value]:
+        """The function returns WRONG_ARRAY here unless the array is as wanted."""
+        self._require((self._field(array, "type"), type))  # only then are the other fields there
+        self._require(
+            (self._field(array, "dtype"), dtype),
+            (self._field(array, "ndim"), INT32(dimensions)),
+            (self.builder.and_(self._field(array, "flags"), INT32(C_CONTIGUOUS)), INT32(C_CONTIGUOUS)),
+        )
+        shape = self._field(array, "shape")
+        return [self._field(array, "data"), *(self.item(shape, axis, INT) for axis in range(dimensions))]
+
+    def _field(self, array: ir.Value, name: str) -> ir.Value:
+        layout, number = ir.LiteralStructType(ARRAY_FIELDS.values()), list(ARRAY_FIELDS).index(name)
+        address = self.builder.gep(array, [INT32(0), INT32(number)], source_etype=layout)
+        return self.builder.load(address, typ=ARRAY_FIELDS[name])
+
+    def _require(self, *equal_pairs: tuple[ir.Value, ir.Value]) -> None:
+        tests = [self.builder.icmp_unsigned("==", *pair) for pair in equal_pairs]
+        following = self._function.append_basic_block()
+        self.builder.cbranch(functools.reduce(self.builder.and_, tests), following, self._refusal)
+        self.builder.position_at_end(following)
 
 
 def _with_raw_arrays(module: ir.Module, function: Kernel, compiled: llvm.ValueRef) -> ir.Function:

@@ -5,16 +5,31 @@ from __future__ import annotations
 import ctypes
 import struct
 from collections.abc import Callable, Sequence
-from typing import Any, cast
+from typing import Any
 
 import llvmlite.binding as llvm
 import numpy as np
 
-from tfidf_cli.runtime.native.signatures import ArrayType, Kernel, RecordType, flat_parameter_types, parameter_types
+from tfidf_cli.runtime.native.signatures import (
+    ArrayType,
+    Kernel,
+    ParameterType,
+    RecordType,
+    flat_parameter_types,
+    parameter_types,
+)
 
 SYMBOL_PREFIX = "tfidf_"
-ENTRY_POINT = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_char_p, ctypes.c_char_p)  # it releases the GIL
 WRONG_ARRAY = -(2**63)  # what an entry point returns instead of running its kernel
+METH_FASTCALL = 0x80
+# All that entry points use of Python's stable C API.
+PYTHON_FUNCTIONS = (
+    *("PyBytes_AsString", "PyFloat_AsDouble", "PyLong_AsLongLong", "PyLong_FromLongLong"),
+    *("PyEval_SaveThread", "PyEval_RestoreThread"),
+)
+_new_builtin = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p)(
+    ("PyCFunction_NewEx", ctypes.pythonapi)
+)
 
 
 def target_machine() -> llvm.TargetMachine:
@@ -30,6 +45,8 @@ class LinkedKernels:
     """Object code in which each kernel has one of the C functions in `entry_points`."""
 
     def __init__(self, object_files: Sequence[bytes]) -> None:
+        for name in PYTHON_FUNCTIONS:
+            llvm.add_symbol(name, ctypes.cast(getattr(ctypes.pythonapi, name), ctypes.c_void_p).value)
         self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine())
         for code in object_files:
             self._engine.add_object_file(llvm.ObjectFileRef.from_data(code))
@@ -40,48 +57,43 @@ class LinkedKernels:
         address = self._engine.get_function_address(SYMBOL_PREFIX + function.__name__)
         if not address:
             raise LookupError(f"{function.__name__} was not compiled; is its module in kernels.COMPILE_GROUPS?")
-        return _caller(function, ENTRY_POINT(address))
+        return _caller(function, _MethodDefinition(function.__name__.encode(), address, METH_FASTCALL, None))
 
 
-def _caller(function: Kernel, entry_point: Callable[[bytes, bytes], int]) -> Kernel:
+class _MethodDefinition(ctypes.Structure):
+    """Python's PyMethodDef. It must outlive the built-in functions that are made from it."""
+
+    _fields_ = (("name", ctypes.c_char_p), ("code", ctypes.c_void_p), ("flags", ctypes.c_int), ("doc", ctypes.c_char_p))
+
+    def for_arrays_like(self, types_and_dtypes: Sequence[tuple[type, np.dtype | None]]) -> Callable[..., int]:
+        """The built-in function that takes arguments with these very type and dtype objects."""
+        addresses = [id(item) for pair in types_and_dtypes for item in pair]
+        return _new_builtin(ctypes.addressof(self), struct.pack(f"{len(addresses)}P", *addresses), None)
+
+
+def _caller(function: Kernel, definition: _MethodDefinition) -> Kernel:
+    """It is made from source, as a dataclass's methods are, since a loop would take longer than the call itself."""
     kinds = list(flat_parameter_types(function))
-    array_types = [kind for kind in kinds if isinstance(kind, ArrayType)]
-    pack = struct.Struct("".join({int: "q", float: "d"}.get(cast(type, kind), "P") for kind in kinds)).pack
-    as_words, arrays_in = _flatteners(function)
-    usual = _addresses([(np.ndarray, array_type.dtype) for array_type in array_types])
 
-    def call(*arguments: Any) -> int:
-        words = pack(*as_words(*arguments))
-        if (result := entry_point(words, usual)) != WRONG_ARRAY:
-            return result
-        arrays = arrays_in(*arguments)
-        for array, array_type in zip(arrays, array_types, strict=True):
-            array_type.check(array)
+    def check_and_run(*arguments: Any) -> int:
+        for argument, kind in zip(arguments, kinds, strict=True):
+            if isinstance(kind, ArrayType):
+                kind.check(argument)
         # They are right after all. An unpickled array, for one, has a dtype object of its own.
-        if (result := entry_point(words, _addresses([(type(own), own.dtype) for own in arrays]))) == WRONG_ARRAY:
+        run = definition.for_arrays_like([(type(own), getattr(own, "dtype", None)) for own in arguments])
+        if (result := run(*arguments)) == WRONG_ARRAY:
             raise RuntimeError(f"NumPy {np.__version__} lays out arrays in a way that is not supported")
         return result
 
-    return call
-
-
-def _flatteners(function: Kernel) -> tuple[Callable[..., tuple[Any, ...]], Callable[..., tuple[Any, ...]]]:
-    """Two functions of the kernel's arguments: one gives each number and each array's id, the other the arrays.
-
-    They are made from source, as a dataclass's methods are, since a loop would take longer than the call itself.
-    """
+    usual = definition.for_arrays_like([(np.ndarray, getattr(kind, "dtype", None)) for kind in kinds])
     names = [name for name in function.__annotations__ if name != "return"]
-    words, arrays = [], []
-    for name, kind in zip(names, parameter_types(function), strict=True):
-        if isinstance(kind, RecordType | ArrayType):
-            own = [f"{name}.{field}" for field, _ in kind.fields] if isinstance(kind, RecordType) else [name]
-            arrays += own
-            words += [f"id({array})" for array in own]
-        else:
-            words.append(f"{kind.__name__}({name})")
-    as_words, arrays_in = (eval(f"lambda {', '.join(names)}: ({', '.join(items)},)") for items in (words, arrays))
-    return as_words, arrays_in
+    flat = ", ".join(map(_flattened, names, parameter_types(function), strict=True))
+    source = f"lambda {', '.join(names)}: _got if (_got := _usual({flat})) != {WRONG_ARRAY} else _checked({flat})"
+    return eval(source, {"_usual": usual, "_checked": check_and_run})
 
 
-def _addresses(pairs: Sequence[tuple[object, object]]) -> bytes:
-    return struct.pack(f"{2 * len(pairs)}P", *(id(item) for pair in pairs for item in pair))
+def _flattened(name: str, kind: ParameterType) -> str:
+    """Source for what the built-in function takes in place of this parameter."""
+    if isinstance(kind, RecordType):
+        return ", ".join(f"{name}.{field}" for field, _ in kind.fields)
+    return name if isinstance(kind, ArrayType) else f"{kind.__name__}({name})"

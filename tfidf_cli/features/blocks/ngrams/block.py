@@ -22,6 +22,8 @@ from tfidf_cli.runtime.arrays.ragged import all_in_range
 from tfidf_cli.runtime.arrays.strings import Strings
 from tfidf_cli.settings.blocks import NgramSettings
 
+ONE = np.ones((), np.float32)  # NumPy adds this to a short array much more quickly than it does a Python number
+
 
 @frozen
 class NgramBlock:
@@ -63,7 +65,8 @@ class NgramBlock:
             assert document_lengths is not None
             values = np.divide(values, np.repeat(document_lengths, counts.lengths), dtype=np.float32)
         elif self.settings.tf == "log":
-            values = np.add(np.log(values), 1, dtype=np.float32)
+            values = np.log(values, dtype=np.float32)
+            values += ONE
         elif self.settings.tf == "binary":
             values = np.ones_like(values)
         return SparseMatrix(values, counts.columns, counts.offsets)

@@ -38,7 +38,7 @@ class CodePointTable:
 
     def look_up(self, codes: Longs) -> Bytes:
         found = self.values.take(codes)
-        if found.all():
+        if np.count_nonzero(found) == len(found):  # quicker than `all` for a few
             return found
         for code in np.flatnonzero(np.bincount(codes[found == 0])).tolist():
             self.values[code] = self._classify(chr(code))

@@ -22,6 +22,7 @@ from tfidf_cli.settings.blocks import NgramSettings
 
 SKLEARN_PATTERNS = {"words": r"(?u)\b\w\w+\b", "all": r"(?u)\w+|[^\w\s]"}  # the nearest to each value of --tokens
 STAYS, CHANGES, MAY_JOIN_PREVIOUS = 1, 2, 3  # what normalising does to a character
+REMEMBERED_PAIRS = 20_000
 _to_nfc = functools.partial(unicodedata.normalize, "NFC")
 
 
@@ -35,11 +36,12 @@ def normalize(texts: Strings, settings: NgramSettings, rule: Rule) -> tuple[Stri
         return folded, False
 
     pairs = CharacterPairs(folded[non_ascii_rows])
-    may_change = pairs.texts_that_may_change(settings.lowercase, settings.strip_accents)
-    differs = bool(pairs.texts_that_differ_from_sklearn(rule)[~may_change].any())
-    if not may_change.any():
-        return folded, differs
+    changing, differing = pairs.may_change(settings.lowercase, settings.strip_accents), pairs.differ_from_sklearn(rule)
+    if not np.count_nonzero(changing):
+        return folded, bool(np.count_nonzero(differing))
 
+    may_change = pairs.texts_with(changing)
+    differs = bool(pairs.texts_with(differing)[~may_change].any())
     changing_rows = non_ascii_rows[may_change]
     changed, changed_differ = _normalize_in_python(folded[changing_rows].tolist(), settings, rule)
     order = np.arange(len(texts))
@@ -59,7 +61,7 @@ def _normalize_in_python(texts: list[str], settings: NgramSettings, rule: Rule) 
     composes = rule != "sklearn" and not settings.strip_accents
     composed = list(map(_compose, preprocessed)) if composes else preprocessed
     result = Strings.of(composed)
-    if CharacterPairs(result).texts_that_differ_from_sklearn(rule).any():
+    if CharacterPairs(result).differ_from_sklearn(rule).any():
         return result, True
     split = re.compile(SKLEARN_PATTERNS.get(rule, r"\S")).findall
     return result, any(old != new and split(old) != split(new) for old, new in zip(preprocessed, composed, strict=True))
@@ -96,28 +98,29 @@ class CharacterPairs:
     """
 
     def __init__(self, texts: Strings) -> None:
-        pairs = np.empty(texts.lengths.sum() // 2 + 1, np.int64)  # such a character has at least 2 bytes
+        pairs = np.empty(len(texts.data) // 2 + 1, np.int64)  # such a character has at least 2 bytes
         offsets = np.zeros(len(texts) + 1, np.int64)
         pair_characters(texts, pairs, offsets)
         index = HashIndex(pairs[: offsets[-1]], distinct_share=0.1)
         self._previous, self._current = unpack_pairs(index.distinct)
         self._pairs_of_texts = IntLists(index.ids, offsets)
 
-    def texts_that_may_change(self, lowercase: bool, strip_accents: str | None) -> Mask:
+    def may_change(self, lowercase: bool, strip_accents: str | None) -> Mask:
+        """Whether normalising may change each pair."""
         effects = _normalizing_effects(lowercase, strip_accents).look_up(self._current)
         changes, may_join = effects == CHANGES, effects == MAY_JOIN_PREVIOUS
-        changes[may_join] = list(
-            map(_may_compose, self._previous[may_join].tolist(), self._current[may_join].tolist(), strict=True)
-        )
-        return self._texts_with(changes)
+        if np.count_nonzero(may_join):
+            pairs = zip(self._previous[may_join].tolist(), self._current[may_join].tolist(), strict=True)
+            changes[may_join] = [_may_compose(previous, current) for previous, current in pairs]
+        return changes
 
-    def texts_that_differ_from_sklearn(self, rule: Rule) -> Mask:
-        """The texts in which the rule finds other tokens than scikit-learn. Looking them up fills in its table."""
+    def differ_from_sklearn(self, rule: Rule) -> Mask:
+        """The pairs at which the rule finds other tokens than scikit-learn. Looking them up fills in its table."""
         current, previous = CHARACTER_KINDS[rule].look_up(self._current), CHARACTER_KINDS[rule].look_up(self._previous)
         mark_matters = (previous == WORD) | (rule == "all")
-        return self._texts_with((current == SPACELESS) | ((current == MARK) & mark_matters))
+        return (current == SPACELESS) | ((current == MARK) & mark_matters)
 
-    def _texts_with(self, chosen_pairs: Mask) -> Mask:
+    def texts_with(self, chosen_pairs: Mask) -> Mask:
         return self._pairs_of_texts.renumbered(np.where(chosen_pairs, 0, -1)).lengths > 0
 
 
@@ -133,6 +136,7 @@ def _normalizing_effects(lowercase: bool, strip_accents: str | None) -> CodePoin
     return CodePointTable(effect)
 
 
+@functools.lru_cache(REMEMBERED_PAIRS)
 def _may_compose(previous: int, current: int) -> bool:
     text = chr(previous) + chr(current)
     # The second of two combining characters may compose with the letter before both.

@@ -24,7 +24,7 @@ from tfidf_cli.runtime.arrays.ragged import (
     unpack_pairs,
 )
 from tfidf_cli.runtime.arrays.strings import Strings
-from tfidf_cli.runtime.kernels.counting import count_rows
+from tfidf_cli.runtime.kernels.counting import count_rows, interleave
 
 
 class _ThreadsZeros(threading.local):
@@ -77,29 +77,30 @@ class Vocabulary:
         """The column of each occurrence of a term in each unit."""
         if not self.trie.levels:  # then a token's id is its node
             return IntLists(self.trie.token_ids(tokens), tokens.units.offsets).renumbered(self.column_of_node)
-        slots = self._slots_at(tokens)
-        return IntLists(slots.ravel(), tokens.units.offsets * slots.shape[1]).renumbered(self._column_of_slot)
+        slots = IntLists(self._slots(tokens), tokens.units.offsets * len(self._first_slots))
+        return slots.renumbered(self._column_of_slot)
 
     def columns_at(self, tokens: Tokens) -> Array:
         """Shaped (token, n - 1): the column of the n-gram that starts at that token, or -1."""
-        return self._column_of_slot[self._slots_at(tokens)]
+        return self._column_of_slot.take(self._slots(tokens)).reshape(-1, len(self._first_slots))
 
     @cached_property
     def _column_of_slot(self) -> Ints:
         """Each level has a slot for its unknown n-grams, whose id is -1, and then one for each of its nodes."""
         return np.insert(self.column_of_node, offsets_of(self.trie.sizes)[:-1], -1)
 
-    def _slots_at(self, tokens: Tokens) -> Array:
-        """Shaped (token, n - 1): the slot of the n-gram that starts at that token."""
-        slots = np.empty((len(tokens.units.items), len(self._first_slots)), np.int32)
+    def _slots(self, tokens: Tokens) -> Ints:
+        """Token after token, the slots of the n-grams that start there, shortest first."""
+        levels = len(self._first_slots)
+        slots = np.empty(len(tokens.units.items) * levels, np.int32)
         for level, ids in enumerate(self.trie.look_up(tokens)):
-            np.add(ids, self._first_slots[level], slots[:, level])
+            interleave(ids, self._first_slots[level], level, levels, slots)
         return slots
 
     @cached_property
-    def _first_slots(self) -> list[Array]:
+    def _first_slots(self) -> list[int]:
         """The slot of each level's first node."""
-        return [np.array(start + level + 1, np.int32) for level, start in enumerate(offsets_of(self.trie.sizes)[:-1])]
+        return [start + level + 1 for level, start in enumerate(offsets_of(self.trie.sizes)[:-1].tolist())]
 
     def subset(self, kept: Mask) -> Vocabulary:
         """With only these columns."""
