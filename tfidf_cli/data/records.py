@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from json.encoder import encode_basestring
+from typing import Any, cast
 
 from tfidf_cli.data.cells import TypedCells
 from tfidf_cli.errors import DataError
@@ -39,4 +40,12 @@ def as_literals(cells: Cells) -> Iterable[str]:
         return ("true" if cell else "false" for cell in cells)
     if isinstance(cells[0], float):
         return (FLOAT_FORMAT % cell for cell in cells)
-    return map(json.JSONEncoder(ensure_ascii=False, check_circular=False).encode, cells)
+    return map(_as_json, cells)
+
+
+def _as_json(cell: object) -> str:
+    """Lists of strings and of floats come in great numbers, and `json.dumps` is slow to start on each."""
+    first = cell[0] if type(cell) is list and cell else None
+    if type(first) is str:
+        return f"[{', '.join(map(encode_basestring, cast(list[str], cell)))}]"
+    return repr(cell) if type(first) is float else json.dumps(cell, ensure_ascii=False)
