@@ -17,6 +17,11 @@ def warn(message: str) -> None:
     logger.warning(message)
 
 
+def with_prefix(record: logging.LogRecord) -> str:
+    """A note or a warning as it is shown."""
+    return f"{'note' if record.levelno < logging.WARNING else 'warning'}: {record.getMessage()}"
+
+
 def progress(activity: str, done: int | None = None, total: int | None = None) -> None:
     logger.log(PROGRESS, activity, extra={"done": done, "total": total})
 

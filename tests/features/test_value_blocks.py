@@ -86,6 +86,18 @@ def test_an_ambiguous_amount_is_never_read_by_its_neighbours():
         terms_of(vectorizer, ["1.600", "5.5"])
 
 
+@pytest.mark.parametrize("name", ["a.jsonl", "a.parquet", "a.xlsx"])
+def test_a_typed_number_is_never_read_with_a_decimal_comma(tfidf, name):
+    vectorizer, frame = one_block(["10,50", "1000"], kind="number"), pd.DataFrame({"value": [1.125], "n": [1]})
+    frame.to_json("a.jsonl", orient="records", lines=True)
+    frame.to_parquet("a.parquet")
+    frame.to_excel("a.xlsx", index=False)
+    features = tfidf_cli.transform(name, vectorizer=vectorizer)
+    assert (
+        [list(vectorizer.terms()[features.matrix.indices])] == terms_of(vectorizer, [1.125]) == [["value: under 1000"]]
+    )
+
+
 def test_a_code_is_the_same_category_when_saved_as_a_float():
     assert terms_of(one_block(["5411.0", "5812.0"], kind="category"), ["5411"]) == [["value: 5411"]]
 

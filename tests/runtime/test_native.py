@@ -12,6 +12,7 @@ import pytest
 from helpers import process
 
 from tfidf_cli.runtime.arrays.lists import IntLists
+from tfidf_cli.runtime.kernels.counting import interleave
 from tfidf_cli.runtime.kernels.ragged import hash_sets
 from tfidf_cli.runtime.native import cache
 
@@ -118,6 +119,13 @@ def test_a_kernel_refuses_an_array_of_the_wrong_type():
     for wrong in (np.empty(6, np.int64)[::2], np.empty((3, 1), np.int64), np.empty(3, ">i8"), [0, 0, 0], None):
         with pytest.raises(TypeError, match="Longs"):
             hash_sets(IntLists.singletons(np.arange(3)), wrong)
+
+
+def test_a_kernel_does_not_run_with_an_integer_that_overflows():
+    out = np.zeros(1, np.int32)
+    with pytest.raises(OverflowError):
+        interleave(np.zeros(1, np.int32), 2**70, 0, 1, out)
+    assert out[0] == 0
 
 
 def test_a_kernel_takes_an_unpickled_array():

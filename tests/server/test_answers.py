@@ -1,11 +1,14 @@
 """What POST /predict and the other routes give."""
 
+import asyncio
 import json
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
+import pandas as pd
 import pytest
 from helpers import FIXTURES, TEST, as_json_lines, needs_encoder, news, transactions
 from serving import serving
@@ -13,8 +16,10 @@ from tiny_encoder import rare_words, write_encoder
 
 import tfidf_cli
 from tfidf_cli.server.answering import answer_each
+from tfidf_cli.server.app import make_app
 from tfidf_cli.server.metrics import Metrics
 from tfidf_cli.server.query import parse_query
+from tfidf_cli.server.scheduling import Scheduler
 from tfidf_cli.server.served import Served
 from tfidf_cli.server.settings import ServerSettings
 
@@ -74,6 +79,49 @@ def test_a_bad_query_does_not_harm_those_batched_with_it(bank_model):
     assert bad.status == 400
 
 
+def test_numbers_keep_their_spelling_as_in_a_file(tmp_path):
+    frame = pd.DataFrame({"code": ["78.1", "78.10"] * 2, "amount": ["1,50", "900"] * 2, "label": ["a", "b"] * 2})
+    blocks = [{"kind": "category", "column": "code"}, {"kind": "number", "column": "amount"}]
+    tfidf_cli.train(frame, blocks=blocks, C=1).save(tmp_path / "m.npz")
+    body = b'{"records": [{"id": 1.10, "code": 78.10, "amount": 1.125}], "top_k": null, "explain": 0}'
+    query = parse_query(body, Served.load(ServerSettings(str(tmp_path / "m.npz"))), 10)
+    assert (query.ids, query.cells) == (["1.10"], {"code": ["78.10"], "amount": ["1.1250"]})
+
+
+def test_queries_that_arrive_together_are_one_batch(model):
+    settings, batches = ServerSettings(str(model)), []
+    scheduler, served = Scheduler(settings, SimpleNamespace(count_answers=batches.append)), Served.load(settings)
+
+    async def ask_together():
+        await asyncio.gather(*(scheduler.answer(parse_query(b'{"text": "oil"}', served, 1), 15) for _ in range(3)))
+
+    asyncio.run(ask_together())
+    assert [len(batch.predictions) for batch in batches] == [3]
+
+
+def test_a_fault_is_logged_without_its_message(model, monkeypatch, caplog):
+    def fail(texts, blocks):
+        raise ValueError(texts.joined().tolist())
+
+    async def receive():
+        return {"type": "http.request", "body": b'{"text": "secret"}'}
+
+    async def send(message):
+        sent.append(message)
+
+    monkeypatch.setattr("tfidf_cli.server.answering.prepare", fail)
+    scope = {
+        "type": "http",
+        "method": "POST",
+        "path": "/predict",
+        "query_string": b"",
+        "headers": [(b"host", b"localhost")],
+    }
+    sent = []
+    asyncio.run(make_app(ServerSettings(str(model)), None)(scope, receive, send))
+    assert (sent[0]["status"], "ValueError" in caplog.text, "secret" in caplog.text) == (500, True, False)
+
+
 @needs_encoder
 def test_a_model_with_an_encoder(tmp_path):
     texts, labels = rare_words(90)
@@ -99,7 +147,7 @@ def test_a_model_with_an_encoder(tmp_path):
         ({"texts": ["oil", 7]}, "texts[1]"),
         ({"records": [{"body": "oil"}]}, "records[0].text"),
         ({"records": ["oil"]}, "records[0]"),
-        *(({"text": "oil", "top_k": value}, "top_k") for value in (0, True, "2", 1.5, 1e400, 10**9)),
+        *(({"text": "oil", "top_k": value}, "top_k") for value in (-1, True, "2", 1.5, 1e400, 10**9)),
         ({"text": "oil", "explain": -1}, "explain"),
     ],
     ids=lambda value: str(value)[:40],

@@ -22,7 +22,7 @@ OIL = {"text": "oil prices"}
 
 
 def test_it_listens_on_loopback_and_checks_the_host(model):
-    with serving(model, "--allow-host", "Classifier.test") as server:
+    with serving(model, "--allow-host", "Classifier.test:8080") as server:
         listening = [own for own in psutil.Process(server.process.pid).net_connections() if own.status == "LISTEN"]
         assert [own.laddr.ip for own in listening] == ["127.0.0.1"]
         for host in ("localhost:80", "[::1]:80", "classifier.test"):

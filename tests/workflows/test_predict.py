@@ -5,7 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from helpers import COMMAND, news, posix_only, process, read_csv, write_csv
+from helpers import COMMAND, as_json_lines, news, posix_only, process, read_csv, transactions, write_csv
+
+import tfidf_cli
 
 
 def test_one_record_for_each_line(model):
@@ -123,6 +125,10 @@ BAD_LINES = [
     b'{"id": 3, "text": "cut sh\n',
     b"oil prices\n",
     b"42\n",
+    b"{}\n",
+    b'{"id": 5}\n',
+    b"[INFO] starting\n",
+    b'{"text": "oil", "tags": [\n',
     b'{"text": "\xff"}\n',
     b'{"id": 4, "body": "x"}\n',
 ]
@@ -139,17 +145,27 @@ def test_a_malformed_line_gets_an_error_record_and_the_pipe_goes_on(model):
             record = json.loads(child.stdout.readline())
             assert f"line {number}:" in record["error"] if line in BAD_LINES else "error" not in record
         assert (record["id"], record["predicted"]) == ("2", "Sports")
-        assert b"5 lines could not be read" in child.communicate()[1]
+        assert b"9 lines could not be read" in child.communicate()[1]
     assert child.returncode == 2
 
 
-@pytest.mark.parametrize("bad", BAD_LINES[:4])
+@pytest.mark.parametrize("bad", BAD_LINES)
 def test_rows_stay_aligned_in_every_format_even_if_the_first_is_malformed(model, tmp_path, bad):
     lines = b"".join([bad, GOOD_LINES[0], bad, GOOD_LINES[1]])
     assert process(*PIPE, "-m", model, input=lines).stdout.splitlines() == [b"", b"Business", b"", b"Sports"]
     assert process(*PIPE, "-m", model, "-o", tmp_path / "out.csv", input=lines).returncode == 2
     assert [row["predicted"] for row in read_csv(tmp_path / "out.csv")] == ["", "Business", "", "Sports"]
-    assert list(json.loads(process(*PIPE, "-m", model, "--json", input=bad).stdout)) == ["error"]
+    alone = process(*PIPE, "-m", model, "--text-column", "text", "--json", input=BAD_LINES[0])
+    assert list(json.loads(alone.stdout)) == ["error"]
+
+
+def test_a_cell_that_a_block_refuses_is_an_error_of_its_line_alone(tmp_path):
+    blocks = [{"column": "memo"}, {"kind": "number", "column": "amount"}]
+    tfidf_cli.train(transactions(300), blocks=blocks).save(tmp_path / "m.npz")
+    lines = as_json_lines({"memo": "payment", "amount": amount} for amount in (2500, "lots", -1500)).encode()
+    done = process(*PIPE, "-m", tmp_path / "m.npz", input=lines)
+    assert (done.stdout.splitlines(), done.returncode) == ([b"salary", b"", b"rent"], 2)
+    assert b"error" in process(*PIPE, "-m", tmp_path / "m.npz", "--json", input=b"oops\n").stdout
 
 
 def test_a_malformed_line_in_a_file_still_stops_the_command(tfidf, model, save):

@@ -42,6 +42,15 @@ def test_a_text_gets_the_same_reasons_alone_as_among_others(tfidf, flags):
     assert [reasons_of(tfidf, [text], 3)[0] for text in TEXTS] == [reasons[:3] for reasons in together]
 
 
+def test_each_word_and_phrase_gets_the_contribution_of_its_own_term(tfidf):
+    write_csv("t.csv", ["dog bites man", "dog man bites", "man dog"], ["a", "b", "b"])
+    tfidf("train", "t.csv", "--ngram-range", 1, 3, "-C", 100, "-o", "m.npz")
+    text = "dog bites man dog bites man dog man bites"
+    terms = tfidf("explain", "-m", "m.npz", "--text", text, "--json").json["terms"]
+    expected = {term["term"]: term["contribution"] for term in terms if term["contribution"] > 0}
+    assert dict(reasons_of(tfidf, [text])[0]) == pytest.approx(expected, abs=1e-4)
+
+
 def test_a_phrase_is_given_as_it_was_written_and_for_the_right_one_of_two_classes(tfidf):
     write_csv("t.csv", ["not good", "not bad", "good", "bad"] * 5, ["neg", "pos", "pos", "neg"] * 5)
     tfidf("train", "t.csv", "--ngram-range", 1, 2, "-C", 100, "-o", "m.npz")
@@ -80,5 +89,6 @@ def test_explain_takes_files_but_not_features(tfidf, model):
     )
     write_csv("one.csv", ["oil prices and the cup"], [""])
     assert tfidf("explain", "one.csv", "-m", model, "--label", "Sports", "--json").records[0]["reasons"][0] == "cup"
+    assert "\tfor Sports: cup +" in tfidf("explain", "one.csv", "-m", model, "--label", "Sports").out
     tfidf("transform", TEST, "--vectorizer", model, "-o", "f.npz")
     assert "Give the text" in tfidf("explain", "f.npz", "-m", model, status=2).err

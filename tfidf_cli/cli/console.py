@@ -116,7 +116,7 @@ class _NoteHandler(logging.Handler):
         elif message not in self._printed:
             self._printed.add(message)
             self.remove_bar()
-            print_message(f"{'note' if record.levelno < logging.WARNING else 'warning'}: {message}")
+            print_message(notes.with_prefix(record))
 
     def _show_progress(self, activity: str, done: int | None, total: int | None) -> None:
         is_slow = time.monotonic() - self._started > SECONDS_BEFORE_PROGRESS_BAR or activity.startswith("Compiling")

@@ -57,6 +57,11 @@ def mistyped_flag(arguments: Sequence[str], flags: Sequence[str]) -> str | None:
     return None
 
 
+def refuse_text_beside_data(texts: Sequence[str] | None, data: Sequence[str] | None) -> None:
+    if texts and data:
+        raise SettingError('Give either --text or data, not both. Put a text of several words in quotes: --text "..."')
+
+
 def check_data_arguments(sources: Sequence[str]) -> None:
     """Refuse a sentence or a config where data belongs."""
     for source in sources:

@@ -15,6 +15,20 @@ from tfidf_cli.runtime.array_types import Selection
 if TYPE_CHECKING:
     import pyarrow
 
+DIGITS_IN_THOUSANDS = 3
+
+
+class SpeltFloat(str):
+    """A JSON number with decimals, as it was written."""
+
+
+def number_text(value: object) -> str:
+    """Like `cell_text`. A number that has a type is never ambiguous, so 1.125 gets a fourth decimal to show it."""
+    text = cell_text(value)
+    is_number = isinstance(value, SpeltFloat) or not isinstance(value, str)
+    decimals = text.partition(".")[2]
+    return f"{text}0" if is_number and len(decimals) == DIGITS_IN_THOUSANDS and decimals.isdecimal() else text
+
 
 def cell_text(value: object) -> str:
     """A typed cell as a person sees it. Whole numbers are often stored as floats, and gaps as NaN."""

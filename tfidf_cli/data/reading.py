@@ -10,6 +10,7 @@ import numpy as np
 
 from tfidf_cli.data.batch import Batch, LazyBatch
 from tfidf_cli.data.batch_notes import BatchNotes
+from tfidf_cli.data.cells import number_text
 from tfidf_cli.data.columns.choice import ColumnChoice, choose_columns
 from tfidf_cli.data.dates import parse_times
 from tfidf_cli.data.formats import open_table
@@ -17,7 +18,7 @@ from tfidf_cli.data.origins import Origins
 from tfidf_cli.data.request import ReadRequest
 from tfidf_cli.data.sources import Source
 from tfidf_cli.data.table import DOCUMENT_TOO_LONG, MAX_DOCUMENT_BYTES, ChunkParser, ParsedChunk
-from tfidf_cli.data.texts import Texts, keys_of_text
+from tfidf_cli.data.texts import NumberColumn, Texts, keys_of_text
 from tfidf_cli.errors import DataError
 from tfidf_cli.runtime.array_types import Floats
 from tfidf_cli.runtime.arrays.index import HashIndex
@@ -42,7 +43,8 @@ def _only_data_rows(parsed: ParsedChunk, wanted: Sequence[int], source: str) -> 
         return parsed
     is_data = ~np.any(list(non_data_rows.values()), axis=0)
     notes = BatchNotes({message: int(rows.sum()) for message, rows in non_data_rows.items()})
-    return ParsedChunk({position: parsed.columns[position][is_data] for position in wanted}, parsed.notes + notes)
+    columns, typed = {position: parsed.columns[position][is_data] for position in wanted}, parsed.typed
+    return ParsedChunk(columns, parsed.notes + notes, typed=(lambda at: typed(at)[is_data]) if typed else None)
 
 
 def _parse_batch(parse: ChunkParser, choice: ColumnChoice, request: ReadRequest, source: str) -> Batch[Texts]:
@@ -55,6 +57,9 @@ def _parse_batch(parse: ChunkParser, choice: ColumnChoice, request: ReadRequest,
         key: Strings.join([columns[position].text() for position in positions], " ")
         for key, positions in choice.texts.items()
     }
+    for key, positions in choice.texts.items():
+        if isinstance(key, NumberColumn) and parsed.typed:
+            texts[key] = Strings.of(map(number_text, parsed.typed(positions[0]).tolist()))
     if any(column.lengths.max(initial=0) > MAX_DOCUMENT_BYTES for column in texts.values()):
         raise DataError(f"{source}: {DOCUMENT_TOO_LONG}. Split it into shorter ones.")
     labels = None

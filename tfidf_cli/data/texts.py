@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, cast
 
-from tfidf_cli.data.cells import cell_text, plain_value
+from tfidf_cli.data.cells import cell_text, number_text, plain_value
 from tfidf_cli.errors import DataError
 from tfidf_cli.frozen import frozen
 from tfidf_cli.phrases import quoted_list
@@ -26,6 +26,10 @@ class ValueColumn(str):
 
 class DetailColumn(ValueColumn):
     """Of numbers or categories. Rows with the same text are different rows if their details differ."""
+
+
+class NumberColumn(DetailColumn):
+    """Its typed cells are spelt by `number_text`."""
 
 
 def keys_of_text(keys: Iterable[str]) -> list[str]:
@@ -60,7 +64,10 @@ class Texts:
         if repeated := [name for own in names.values() for name in own if present.count(name) > 1]:
             raise DataError(f"The texts have several columns called {quoted_list(repeated)}. Drop all but one.")
         cells = (name for own in names.values() for name in own)
-        columns = {name: (_values if isinstance(name, ValueColumn) else _strings)(table[name]) for name in cells}
+        columns = {
+            name: _values(table[name], name) if isinstance(name, ValueColumn) else _strings(table[name])
+            for name in cells
+        }
         if len({len(column) for column in columns.values()}) != 1:
             raise DataError("The columns of text must all have the same length.")
         return cls({key: Strings.join([columns[name] for name in own], " ") for key, own in names.items()})
@@ -94,10 +101,11 @@ def is_table(data: object) -> bool:
     return isinstance(data, Mapping) or hasattr(type(data), "columns") or hasattr(type(data), "column_names")
 
 
-def _values(cells: Any) -> Strings:
+def _values(cells: Any, key: str) -> Strings:
     if isinstance(cells, str | bytes) or not isinstance(cells, Iterable):
         raise DataError(f"Give each column as a list, not {type(cells).__name__}.")
-    return Strings.of(cell_text(plain_value(cell)) for cell in cells)
+    spell = number_text if isinstance(key, NumberColumn) else cell_text
+    return Strings.of(spell(plain_value(cell)) for cell in cells)
 
 
 def _strings(texts: Any) -> Strings:

@@ -11,7 +11,7 @@ from tfidf_cli.phrases import quoted_list
 from tfidf_cli.runtime.array_types import Floats, Longs
 from tfidf_cli.runtime.arrays.strings import Strings
 
-SEPARATORS_TO_SPACES = str.maketrans(dict.fromkeys("[](){},;'", " "))
+SEPARATORS_TO_SPACES = str.maketrans(dict.fromkeys("[](){},;'\"", " "))
 NUMPY_OMISSION = "..."
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -15,7 +15,8 @@ from tfidf_cli.artifacts.reader import Artifact, known_kind, open_artifact, requ
 from tfidf_cli.artifacts.writer import Contents, GrowingArray, save_artifact
 from tfidf_cli.data.batch import Batch, cut_into_smaller_batches, is_worth_splitting, split_into_batches
 from tfidf_cli.data.matching import detail_hashes
-from tfidf_cli.data.texts import JOINED_TEXT, DetailColumn, Texts, TextsLike, ValueColumn
+from tfidf_cli.data.texts import JOINED_TEXT, DetailColumn, NumberColumn, Texts, TextsLike, ValueColumn
+from tfidf_cli.errors import DataError
 from tfidf_cli.features.blocks import BLOCKS, block_class
 from tfidf_cli.features.blocks.protocol import AnyBlock, CountsWords, HasNotes, HasTerms, PreparedBatch, Prunable
 from tfidf_cli.features.fingerprint import compute_fingerprint
@@ -27,7 +28,7 @@ from tfidf_cli.runtime.arrays.matrix import SparseMatrix
 from tfidf_cli.runtime.arrays.ragged import offsets_of, positions_after_dropping
 from tfidf_cli.runtime.arrays.strings import Strings
 from tfidf_cli.runtime.workers import Workers
-from tfidf_cli.settings.blocks import BlockSettings, NgramSettings
+from tfidf_cli.settings.blocks import BlockSettings, NgramSettings, NumberSettings
 from tfidf_cli.settings.config import Config
 from tfidf_cli.settings.declaration import as_dict, non_default
 from tfidf_cli.settings.schema import DataSettings
@@ -40,6 +41,8 @@ def column_read_by(block: BlockSettings) -> str:
     """The block's key in `Texts`."""
     if block.reads_text:
         return block.column or JOINED_TEXT
+    if isinstance(block, NumberSettings):
+        return NumberColumn(block.column)
     return ValueColumn(block.column) if block.is_embedding else DetailColumn(block.column)
 
 
@@ -137,13 +140,25 @@ class Vectorizer:
         return replace(batch, notes=notes).with_content(self.transform_prepared(batch.content))
 
     def count_words(self, prepared: Sequence[object]) -> tuple[int, int]:
-        """The words that its blocks read in a batch, and how many of them were unknown."""
-        counts = [block.count_words(prepared[number]) for number, block in self._blocks_that_count_words]
-        return sum([words for words, _ in counts]), sum([unknown for _, unknown in counts])
+        """The words in a batch and how many are unknown, by the first block that reads words."""
+        for number, block in self._blocks_that_count_words:
+            if (counts := block.count_words(prepared[number]))[0]:
+                return counts
+        return 0, 0
 
     @cached_property
     def _blocks_that_count_words(self) -> list[tuple[int, CountsWords]]:
         return [(number, block) for number, block in enumerate(self.blocks) if isinstance(block, CountsWords)]
+
+    def refused_cells(self, texts: Texts) -> Iterator[tuple[int, str, DataError]]:
+        """The row, column and error of each value that its block refuses, such as an amount that is no number."""
+        for block in self.blocks:
+            key = column_read_by(block.settings)
+            for row in range(0 if block.settings.reads_text else len(texts)):
+                try:
+                    block.transform(block.prepare(texts.columns[key][row : row + 1], block.settings))
+                except DataError as error:
+                    yield row, key, error
 
     def map_rows[R](
         self, function: Callable[[SparseMatrix], R], texts: TextsLike, max_rows: int | None = None

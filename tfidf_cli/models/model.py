@@ -97,7 +97,7 @@ class Model:
         return max(MAX_SCORES // width, 1) if width else None
 
     def predict_rows(self, rows: SparseMatrix) -> Predictions:
-        return self.decision.predict(self.scorer.scores(rows), rows.is_empty, self.labels)
+        return self.decision.predict(self.scorer.scores(rows), rows.row_is_empty, self.labels)
 
     def with_abstention(self, min_confidence: float | None = None, abstain_label: str | None = None) -> Model:
         """The model with another cut-off or abstain label. A cut-off of 0 answers every row."""

@@ -7,20 +7,31 @@ from functools import cache
 
 import numpy as np
 
+from tfidf_cli.data.matching import combined
 from tfidf_cli.data.texts import Texts
 from tfidf_cli.errors import SettingError
-from tfidf_cli.features.blocks.protocol import AnyBlock, Contributions, Evidence, ExplainsTerms, HasTerms, Words
+from tfidf_cli.features.blocks.protocol import (
+    AnyBlock,
+    Contributions,
+    ExplainsTerms,
+    HasTerms,
+    SpanContributions,
+    Words,
+)
 from tfidf_cli.features.vectorizer import Vectorizer, column_read_by
 from tfidf_cli.features.words import are_spaceless, hashes_ignoring_case, split_into_words, without_outer_punctuation
 from tfidf_cli.frozen import frozen
 from tfidf_cli.models.model import Model
 from tfidf_cli.models.scorers.protocol import HasCoefficients
-from tfidf_cli.runtime.array_types import Doubles, Longs, Mask
+from tfidf_cli.runtime.array_types import Doubles, Floats, Longs, Mask
 from tfidf_cli.runtime.arrays.index import HashIndex
 from tfidf_cli.runtime.arrays.matrix import SparseMatrix
 from tfidf_cli.runtime.arrays.ragged import offsets_of, pack_pairs
 from tfidf_cli.runtime.arrays.strings import Strings
 from tfidf_cli.scoring.predictions import Reasons
+
+MAX_REASON_BYTES = 200
+SPACELESS_SHARE = 0.5  # of a text, above which it gets terms as reasons, and not words
 
 
 @frozen
@@ -47,22 +58,25 @@ class _WordForms:
 
     def __init__(self, texts: Strings) -> None:
         self.words: Words = split_into_words(texts)
-        distinct, spans, ids = self.words.distinct, self.words.spans, self.words.of_rows.items
+        distinct, spans, ids = self.words.distinct, self.words.spans, self.words.ids_by_row.items
         trimmed = without_outer_punctuation(distinct)
         self._starts = spans.starts + (trimmed.starts - distinct.starts)[ids]
         self._ends = spans.ends + (trimmed.ends - distinct.ends)[ids]
         self._hashes = hashes_ignoring_case(trimmed)[ids]
         spaceless_bytes = (are_spaceless(trimmed) * trimmed.lengths)[ids]
-        self.row_is_spaceless = 2 * self._sums_by_row(spaceless_bytes) > self._sums_by_row(spans.lengths)
+        self.row_is_spaceless = self._sums_by_row(spaceless_bytes) > SPACELESS_SHARE * self._sums_by_row(spans.lengths)
 
     def _sums_by_row(self, of_words: Longs) -> Longs:
-        return np.diff(offsets_of(of_words)[self.words.of_rows.offsets])
+        return np.diff(offsets_of(of_words)[self.words.ids_by_row.offsets])
 
-    def candidates(self, evidence: Evidence) -> _Candidates:
-        first, last, running_sums = evidence.first_words, evidence.last_words, offsets_of(self._hashes)
-        hashes = running_sums[last + 1] - running_sums[first] + self._hashes[first]  # the first again, for the order
+    def candidates(self, traced: SpanContributions) -> _Candidates:
+        first, last = traced.first_words, traced.last_words
+        hashes = self._hashes[first]
+        for step in range(1, int((last - first).max(initial=0)) + 1):
+            longer = np.flatnonzero(last - first >= step)
+            hashes[longer] = combined(self._hashes[first[longer] + step], hashes[longer])
         texts = Strings(self.words.spans.data, self._starts[first], self._ends[last])
-        return _Candidates(evidence.rows, texts, hashes, evidence.contributions)
+        return _Candidates(traced.rows, texts, hashes, traced.contributions)
 
 
 def scorer_to_explain(model: Model) -> HasCoefficients:
@@ -94,9 +108,9 @@ def find_reasons(
             parts.append(_whole_block(vectorizer, number, contributions))
             continue
         forms = forms_of_column(column_read_by(vectorizer.settings[number]))
-        evidence = block.trace(prepared[number], forms.words, contributions)
-        has_words = evidence.is_traced & ~forms.row_is_spaceless
-        parts.append(forms.candidates(evidence.of_rows(has_words)))
+        traced = block.trace(prepared[number], forms.words, contributions)
+        has_words = traced.is_traced & ~forms.row_is_spaceless
+        parts.append(forms.candidates(traced.only_rows(has_words)))
         if not has_words.all():
             parts.append(_terms(vectorizer, number, contributions, ~has_words))
     return _strongest(_Candidates.concatenate(parts), len(rows), count)
@@ -132,16 +146,25 @@ def whole_block_names(vectorizer: Vectorizer, block_number: int, contributions: 
 
 
 def _strongest(candidates: _Candidates, rows: int, count: int) -> Reasons:
+    firsts, totals = _merged(candidates)
+    is_reason = (totals > 0) & (candidates.texts.lengths[firsts] > 0)
+    firsts, totals = firsts[is_reason], totals[is_reason]
+    best, offsets = _top_in_each_row(candidates.rows[firsts], totals, rows, count)
+    return Reasons(candidates.texts[firsts[best]].truncated(MAX_REASON_BYTES).compact(), totals[best], offsets)
+
+
+def _merged(candidates: _Candidates) -> tuple[Longs, Floats]:
+    """For each distinct row and hash, its first candidate and the sum of its contributions."""
     hash_ids = HashIndex(candidates.hashes, distinct_share=0.3).ids
-    reason_ids = HashIndex(pack_pairs(candidates.rows, hash_ids.astype(np.int64))).ids
-    totals = np.bincount(reason_ids, candidates.contributions).astype(np.float32)
-    first_candidates = np.flatnonzero(np.diff(np.maximum.accumulate(reason_ids), prepend=-1))  # ids come in order
-    firsts, totals = first_candidates[totals > 0], totals[totals > 0]
-    own_rows = candidates.rows[firsts]
-    # The bits of positive floats sort as the floats do.
-    falling = np.iinfo(np.int32).max - totals.view(np.int32).astype(np.int64)
-    order = np.argsort(pack_pairs(own_rows, falling), kind="stable")
-    found = np.bincount(own_rows, minlength=rows)
-    ranks = np.arange(len(order)) - np.repeat(offsets_of(found)[:-1], found)
-    best = order[ranks < count]
-    return Reasons(candidates.texts[firsts[best]].compact(), totals[best], offsets_of(np.minimum(found, count)))
+    ids = HashIndex(pack_pairs(candidates.rows, hash_ids.astype(np.int64))).ids
+    firsts = np.flatnonzero(np.diff(np.maximum.accumulate(ids), prepend=-1))  # ids are given in order of appearance
+    return firsts, np.bincount(ids, candidates.contributions).astype(np.float32)
+
+
+def _top_in_each_row(row_of_value: Longs, values: Floats, rows: int, count: int) -> tuple[Longs, Longs]:
+    """The positions of each row's highest values, highest first, and each row's offset among them."""
+    falling = np.iinfo(np.int32).max - values.view(np.int32).astype(np.int64)  # positive floats sort as their bits do
+    order = np.argsort(pack_pairs(row_of_value, falling), kind="stable")
+    sizes = np.bincount(row_of_value, minlength=rows)
+    ranks = np.arange(len(order)) - np.repeat(offsets_of(sizes)[:-1], sizes)
+    return order[ranks < count], offsets_of(np.minimum(sizes, count))

@@ -26,11 +26,13 @@ class AnswerLayout:
     label_separator: str = ","
     nested: bool = False  # a cell may hold a list, as in JSON
     has_error_records: bool = False  # or else a line that could not be read gets empty cells
+    explained_label: str | None = None  # that the reasons are for, if not for each answer
 
     def lines(self, batch: Batch[Predictions]) -> bytes:
         """One for each row. That of a row which could not be read is empty."""
         text = self._answer_lines(batch.content)
-        if batch.errors is None and batch.content.reasons is None:
+        unread_rows = np.flatnonzero(batch.errors.lengths).tolist() if batch.errors else []
+        if not unread_rows and batch.content.reasons is None:
             return text
         lines = text.decode().split("\n")[:-1]
         if reasons := batch.content.reasons:
@@ -38,8 +40,9 @@ class AnswerLayout:
                 reasons,
                 list(map("{} {:+.2f}".format, reasons.texts.tolist(), reasons.contributions.tolist(), strict=True)),
             )
-            lines = [f"{line}\t{one_line(', '.join(own))}" for line, own in zip(lines, shown, strict=True)]
-        for row in np.flatnonzero(batch.errors.lengths) if batch.errors else ():
+            start = f"for {self.explained_label}: " if self.explained_label else ""
+            lines = [f"{line}\t{one_line(start + ', '.join(own))}" for line, own in zip(lines, shown, strict=True)]
+        for row in unread_rows:
             lines[row] = ""
         return "".join([line + "\n" for line in lines]).encode()
 
@@ -57,7 +60,7 @@ class AnswerLayout:
     def tables(self, batch: Batch[Predictions]) -> list[Records]:
         """The records, in several parts if some rows could not be read."""
         records = self.records(batch)
-        if batch.errors is None:
+        if not batch.errors:
             return [records]
         tables: list[Records] = []
         start = 0

@@ -14,7 +14,7 @@ PUBLIC_PATHS = ("/", "/health")  # they say nothing of the model
 
 
 class Guard:
-    """ASGI middleware.
+    """Refuses a request with a wrong Host or key.
 
     Without the Host check, any web page could reach a server on loopback, by pointing its own name at 127.0.0.1.
     """
@@ -23,7 +23,7 @@ class Guard:
         self._app, self._key = app, key.encode() if key else None
         names = (*LOOPBACK_NAMES, settings.host, *settings.allowed_hosts)
         checks_host = settings.is_on_loopback or settings.allowed_hosts
-        self._hosts = {name.lower().strip("[]").encode() for name in names} if checks_host else None
+        self._hosts = {_without_port(name.lower().encode()) for name in names} if checks_host else None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         refusal = self._refusal(scope) if scope["type"] == "http" else None
@@ -42,4 +42,6 @@ class Guard:
 
 
 def _without_port(host: bytes) -> bytes:
-    return host[1:].partition(b"]")[0] if host.startswith(b"[") else host.partition(b":")[0]
+    if host.startswith(b"["):
+        return host[1:].partition(b"]")[0]
+    return host.partition(b":")[0] if host.count(b":") == 1 else host  # a bare IPv6 address has more

@@ -14,14 +14,14 @@ from prometheus_client.multiprocess import MultiProcessCollector
 
 from tfidf_cli.features.vectorizer import Vectorizer
 from tfidf_cli.scoring.predictions import Predictions
+from tfidf_cli.server.settings import SHARED_FOLDER_VARIABLE
 
-SHARED_FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"  # if set before the import above, processes add up their counts
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 LATENCY_BUCKETS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5)  # seconds
 
 
 class Answered(NamedTuple):
-    """One batch."""
+    """What the metrics need from one answered batch."""
 
     predictions: Predictions
     vectorizer: Vectorizer

@@ -4,18 +4,13 @@ from __future__ import annotations
 
 from tfidf_cli import __version__
 from tfidf_cli.json_form import JsonObject
+from tfidf_cli.server.fields import FIELD_KINDS, OTHER_KIND, TEXT
 from tfidf_cli.server.query import highest_options
-from tfidf_cli.server.served import TEXT, Served
+from tfidf_cli.server.served import Served
 from tfidf_cli.server.settings import ServerSettings
 
 STRING, NUMBER, BOOLEAN = {"type": "string"}, {"type": "number"}, {"type": "boolean"}
 PROBABILITY = {"type": "number", "minimum": 0, "maximum": 1}
-FIELD_OF_KIND: dict[str, JsonObject] = {
-    TEXT: {"type": ["string", "null"]},
-    "number": {"type": ["number", "string", "null"], "description": "A string must spell an amount."},
-    "category": {"type": ["string", "number", "boolean", "null"]},
-    "vector": {"type": ["array", "null"], "items": NUMBER},
-}
 OPTION_MEANINGS = {
     "top_k": "Also give this many of the most probable labels.",
     "explain": "Also give this many of the words or phrases that most decided each answer.",
@@ -60,10 +55,10 @@ def describe_api(served: Served, settings: ServerSettings, needs_key: bool) -> J
 
 def _query(served: Served, max_batch: int) -> JsonObject:
     options = {
-        name: {"type": "integer", "minimum": 1, "maximum": highest, "description": OPTION_MEANINGS[name]}
+        name: {"type": ["integer", "null"], "minimum": 0, "maximum": highest, "description": OPTION_MEANINGS[name]}
         for name, highest in highest_options(served).items()
     }
-    fields = {name: FIELD_OF_KIND.get(kind, {}) for name, kind in served.fields.items()}
+    fields = {name: FIELD_KINDS.get(kind, OTHER_KIND).schema for name, kind in served.fields.items()}
     record = _object(fields, optional={"id": {"type": ["string", "number", "null"]}})
     limit = {"description": f"More than {max_batch:,} get the status 413."}
     inputs: dict[str, JsonObject] = {"records": _array(record) | limit}

@@ -6,12 +6,13 @@ import json
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tfidf_cli.data.cells import cell_text
+from tfidf_cli.data.cells import SpeltFloat, cell_text, number_text
 from tfidf_cli.data.texts import JOINED_TEXT, ValueColumn
 from tfidf_cli.json_form import Json, JsonObject
 from tfidf_cli.phrases import quoted_list
+from tfidf_cli.server.fields import FIELD_KINDS, OTHER_KIND
 from tfidf_cli.server.refusal import Refusal, bad_field
-from tfidf_cli.server.served import TEXT, Served
+from tfidf_cli.server.served import Served
 from tfidf_cli.workflows.explain import can_explain
 from tfidf_cli.workflows.predict import highest_top_k
 
@@ -19,9 +20,7 @@ INPUT_FIELDS, OPTION_FIELDS = ("text", "texts", "records"), ("top_k", "explain")
 MAX_TOP_K, MAX_REASONS = 1000, 100
 BYTE_ORDER_MARK = "\ufeff"
 SHOWN_CHARACTERS = 40  # of a field's name
-# What JSON may hold for each kind of field, besides null. Any other kind takes anything that a file could.
-TYPES_OF_KIND = {TEXT: (str,), "number": (str, int, float), "category": (str, int, float, bool), "vector": (list,)}
-NAMES_OF_TYPES = {TEXT: "a string", "number": "a number", "category": "a single value", "vector": "a list of numbers"}
+_decode = json.JSONDecoder(parse_float=SpeltFloat).decode  # as files are read
 
 
 class Options(NamedTuple):
@@ -29,7 +28,7 @@ class Options(NamedTuple):
 
     served: Served
     top_k: int
-    explain: int
+    reason_count: int
     has_ids: bool
 
 
@@ -40,6 +39,11 @@ class Query:
     rows: int
     cells: dict[str, list[str]]  # by their key in `Texts`
     ids: list[str]
+
+    @property
+    def outputs(self) -> int:
+        """The labels and reasons that its answer may have."""
+        return self.rows * (1 + self.options.top_k + self.options.reason_count)
 
 
 def highest_options(served: Served) -> dict[str, int]:
@@ -53,7 +57,8 @@ def parse_query(body: bytes, served: Served, max_batch: int) -> Query:
     given = [name for name in INPUT_FIELDS if name in request]
     if len(given) != 1:
         raise Refusal(400, "Give exactly one of text, texts and records.", given[-1] if given else "text")
-    (field,), top_k, explain = given, _count(request, "top_k", served), _count(request, "explain", served)
+    (field,) = given
+    top_k, explain = _whole_number_option(request, "top_k", served), _whole_number_option(request, "explain", served)
     if explain and not can_explain(served.model):
         raise bad_field("explain", "needs a model that has weights for terms")
     rows = [request[field]] if field == "text" else request[field]
@@ -67,7 +72,7 @@ def parse_query(body: bytes, served: Served, max_batch: int) -> Query:
 
 def _json_object(body: bytes) -> JsonObject:
     try:
-        request = json.loads(body.decode().removeprefix(BYTE_ORDER_MARK))
+        request = _decode(body.decode().removeprefix(BYTE_ORDER_MARK))
     except ValueError, RecursionError:
         request = None
     if type(request) is not dict:
@@ -75,12 +80,12 @@ def _json_object(body: bytes) -> JsonObject:
     return request
 
 
-def _count(request: JsonObject, name: str, served: Served) -> int:
-    if name not in request:
+def _whole_number_option(request: JsonObject, name: str, served: Served) -> int:
+    if (value := request.get(name)) is None:
         return 0
-    value, highest = request[name], highest_options(served)[name]
-    if type(value) not in (int, float) or not 1 <= value <= highest or value != int(value):
-        raise bad_field(name, f"must be a whole number from 1 to {highest:,}")
+    value, highest = float(value) if type(value) is SpeltFloat else value, highest_options(served)[name]
+    if type(value) not in (int, float) or not 0 <= value <= highest or value != int(value):
+        raise bad_field(name, f"must be a whole number from 0 to {highest:,}")
     return int(value)
 
 
@@ -103,9 +108,10 @@ def _read_records(records: list[Json], served: Served) -> tuple[dict[str, list[s
         for name, kind in served.fields.items():
             if name not in record:
                 raise bad_field(f"records[{position}].{name}", "is missing. Send null if it is empty")
-            if record[name] is not None and kind in TYPES_OF_KIND and type(record[name]) not in TYPES_OF_KIND[kind]:
-                raise bad_field(f"records[{position}].{name}", f"must be {NAMES_OF_TYPES[kind]}")
-            columns[name].append(cell_text(record[name]))
+            value, allowed = record[name], FIELD_KINDS.get(kind, OTHER_KIND)
+            if value is not None and type(value) not in allowed.types:
+                raise bad_field(f"records[{position}].{name}", f"must be {allowed.description}")
+            columns[name].append(number_text(value) if kind == "number" else cell_text(value))
         if type(record.get("id")) in (list, dict, bool):
             raise bad_field(f"records[{position}].id", "must be a string or a number")
     cells = {

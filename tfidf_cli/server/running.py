@@ -6,21 +6,24 @@ import json
 import logging
 import os
 import socket
+import sys
 import tempfile
+import time
 from dataclasses import asdict, replace
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from tfidf_cli import notes
-from tfidf_cli.errors import SettingError
+from tfidf_cli.errors import SettingError, TfidfError
 from tfidf_cli.server.served import Served
-from tfidf_cli.server.settings import KEY_VARIABLE, SHORTEST_KEY, ServerSettings
+from tfidf_cli.server.settings import KEY_VARIABLE, SHARED_FOLDER_VARIABLE, SHORTEST_KEY, ServerSettings
 
 if TYPE_CHECKING:
     from starlette.types import ASGIApp
 
 LIBRARIES = ("starlette", "uvicorn", "prometheus_client")
 SETTINGS_VARIABLE = "TFIDF_SERVER_SETTINGS"  # how worker processes get them
+SECONDS_BEFORE_RETRY = 3
 SECONDS_TO_FINISH = 30  # that requests in flight get after SIGTERM
 SECONDS_TO_KEEP_ALIVE = 75  # longer than proxies and clients do, so that it is they who close an idle connection
 UVICORN_OPTIONS: dict[str, Any] = {
@@ -49,7 +52,7 @@ def serve(settings: ServerSettings) -> None:
         return
     Served.load(settings)  # so that a wrong file is one error, and not one in each process
     with tempfile.TemporaryDirectory() as folder:
-        os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+        os.environ[SHARED_FOLDER_VARIABLE] = folder
         os.environ[SETTINGS_VARIABLE] = json.dumps([asdict(settings), notes.logger.getEffectiveLevel()])
         _run(f"{__name__}:{app_for_worker.__name__}", settings)
 
@@ -65,14 +68,26 @@ def _run(app: ASGIApp | str, settings: ServerSettings) -> None:
     )
 
 
+class _NoteFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return notes.with_prefix(record)
+
+
 def app_for_worker() -> ASGIApp:
     from tfidf_cli.server.app import make_app
 
     settings, log_level = json.loads(os.environ[SETTINGS_VARIABLE])
-    notes.logger.addHandler(logging.StreamHandler())
+    handler = logging.StreamHandler()
+    handler.setFormatter(_NoteFormatter())
+    notes.logger.addHandler(handler)
     notes.logger.setLevel(max(log_level, logging.INFO))
     server_settings = ServerSettings(**settings)
-    app = make_app(server_settings, _checked_key(server_settings))
+    try:
+        app = make_app(server_settings, _checked_key(server_settings))
+    except (TfidfError, OSError) as error:  # it replaces a worker that died, and the file has been damaged since
+        notes.warn(f"A worker cannot start, and will be tried again. {error}")
+        time.sleep(SECONDS_BEFORE_RETRY)
+        sys.exit(1)
     notes.note(f"The worker with process id {os.getpid()} is ready.")
     return app
 

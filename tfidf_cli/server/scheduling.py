@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 
 from tfidf_cli.server.answering import answer_each
 from tfidf_cli.server.metrics import Answered, Metrics
@@ -11,11 +12,16 @@ from tfidf_cli.server.query import Options, Query
 from tfidf_cli.server.refusal import Refusal
 from tfidf_cli.server.settings import ServerSettings
 
-# A query within both takes about a millisecond, which is less than it would lose by going to a thread and back.
-QUICK_BYTES, QUICK_ANSWERS = 10_000, 200
-MAX_JOINED_QUERIES = 64
+# Work within both takes a few milliseconds at most, which the event loop can spare. See `Query.outputs`.
+QUICK_BYTES, QUICK_OUTPUTS = 10_000, 200
 
-Waiting = list[tuple[Query, asyncio.Future[bytes]]]
+
+@dataclass(slots=True)
+class _Waiting:
+    queries: list[Query] = field(default_factory=list)
+    futures: list[asyncio.Future[bytes]] = field(default_factory=list)
+    body_bytes: int = 0
+    outputs: int = 0
 
 
 class Scheduler:
@@ -27,29 +33,31 @@ class Scheduler:
     def __init__(self, settings: ServerSettings, metrics: Metrics) -> None:
         self._metrics, self._max_queue = metrics, settings.max_queue
         self._threads = ThreadPoolExecutor(settings.threads)
-        self._quick: dict[Options, Waiting] = {}
+        self._quick: dict[Options, _Waiting] = {}
         self._slow_queries = 0
 
     async def answer(self, query: Query, body_size: int) -> bytes:
-        answers = query.rows * (1 + query.options.top_k)
-        if body_size > QUICK_BYTES or answers > QUICK_ANSWERS or query.options.served.is_slow:
+        outputs = query.outputs
+        if body_size > QUICK_BYTES or outputs > QUICK_OUTPUTS or query.options.served.is_slow:
             return await self._answer_on_thread(query)
         loop = asyncio.get_running_loop()
         future: asyncio.Future[bytes] = loop.create_future()
-        waiting = self._quick.setdefault(query.options, [])
-        waiting.append((query, future))
-        if len(waiting) == 1:  # this runs once the other requests that have been read have had their turn
-            loop.call_soon(self._answer_waiting, query.options)
-        elif len(waiting) == MAX_JOINED_QUERIES:
+        if (waiting := self._quick.get(query.options)) is None:
+            waiting = self._quick[query.options] = _Waiting()
+            loop.call_soon(self._answer_waiting, query.options)  # once the requests already read have had their turn
+        waiting.queries.append(query)
+        waiting.futures.append(future)
+        waiting.body_bytes += body_size
+        waiting.outputs += outputs
+        if waiting.body_bytes > QUICK_BYTES or waiting.outputs > QUICK_OUTPUTS:
             self._answer_waiting(query.options)
         return await future
 
     def _answer_waiting(self, options: Options) -> None:
         if not (waiting := self._quick.pop(options, None)):
             return
-        queries, futures = zip(*waiting, strict=True)
         batches: list[Answered] = []
-        for future, answer in zip(futures, answer_each(queries, batches.append), strict=True):
+        for future, answer in zip(waiting.futures, answer_each(waiting.queries, batches.append), strict=True):
             if future.cancelled():
                 continue
             if isinstance(answer, Exception):

@@ -14,13 +14,13 @@ from tfidf_cli.features.vectorizer import column_read_by, prepare
 from tfidf_cli.models.model import Model
 from tfidf_cli.notes import note, warn
 from tfidf_cli.runtime.arrays.strings import Strings
+from tfidf_cli.server.fields import TEXT
 from tfidf_cli.server.settings import ServerSettings
 from tfidf_cli.settings.blocks import EncoderSettings
 from tfidf_cli.workflows.explain import can_explain
 from tfidf_cli.workflows.predict import ReasonRequest, predict_with_reasons
 
 SECONDS_BETWEEN_CHECKS = 0.5
-TEXT = "text"  # the kind of a field that holds text; any other has the kind of its block
 
 FileState = tuple[int, ...] | None
 

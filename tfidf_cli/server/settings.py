@@ -6,6 +6,7 @@ import ipaddress
 from dataclasses import dataclass
 
 KEY_VARIABLE = "TFIDF_API_KEY"
+SHARED_FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"  # if set as processes start, they add up their metrics there
 SHORTEST_KEY = 16  # characters
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from tfidf_cli.data.batch import Batch, LazyBatch, as_lazy, cut_into_smaller_batches, showing_notes
 from tfidf_cli.data.request import Keep
 from tfidf_cli.data.texts import Texts, ValueColumn
-from tfidf_cli.errors import MalformedLinesError, SettingError
+from tfidf_cli.errors import DataError, MalformedLinesError, SettingError
 from tfidf_cli.features.vectorizer import prepare_batch
 from tfidf_cli.frozen import frozen
 from tfidf_cli.models.model import Model
@@ -54,7 +54,7 @@ def predict[R](
     is_empty, malformed_lines = True, 0
     for batch in showing_notes(workers.map(task, cut_into_smaller_batches(model.rows_at_a_time, batches))):
         is_empty = False
-        for error in filter(None, batch.errors.tolist() if batch.errors else ()):
+        for error in batch.errors[batch.errors.lengths > 0].tolist() if batch.errors else ():
             if (malformed_lines := malformed_lines + 1) <= SHOWN_MALFORMED_LINES:
                 warn(error)
         yield batch.content
@@ -98,8 +98,24 @@ def _predict_and_present[R](
     present: Callable[[Batch[Predictions]], R],
     reasons: ReasonRequest | None,
 ) -> Batch[R]:
-    predicted = predict_batch(lazy(), model, reasons)
+    batch = lazy()
+    try:
+        predicted = predict_batch(batch, model, reasons)
+    except DataError:
+        if batch.errors is None:
+            raise
+        predicted = predict_batch(_with_refused_cells_as_errors(cast(Batch[Texts], batch), model), model, reasons)
     return Batch(present(predicted), notes=predicted.notes, errors=predicted.errors)
+
+
+def _with_refused_cells_as_errors(batch: Batch[Texts], model: Model) -> Batch[Texts]:
+    """For a pipe, which must go on. The cells are emptied."""
+    assert batch.errors is not None
+    errors, columns = batch.errors.tolist(), {key: cells.tolist() for key, cells in batch.content.columns.items()}
+    for row, key, error in model.vectorizer.refused_cells(batch.content):
+        errors[row], columns[key][row] = str(error), ""
+    texts = Texts({key: Strings.of(cells) for key, cells in columns.items()})
+    return replace(batch, content=texts, errors=Strings.of(errors))
 
 
 def highest_top_k(model: Model) -> int | None:

@@ -4,8 +4,8 @@ import typer
 
 from tfidf_cli.cli import console
 from tfidf_cli.cli.command import Context, Output, command
+from tfidf_cli.cli.hints import refuse_text_beside_data
 from tfidf_cli.cli.options import AbstainLabel, MinConfidence, ModelFile, count_option, data_argument
-from tfidf_cli.errors import SettingError
 from tfidf_cli.settings.config import READING
 
 TERMS_SHOWN, REASONS_SHOWN = 15, 5
@@ -46,12 +46,13 @@ def explain(
     from tfidf_cli.workflows.explain import Explainer
     from tfidf_cli.workflows.predict import ReasonRequest, batch_of_texts, predict
 
-    if data and text:
-        raise SettingError('Give either --text or data, not both. Put a text of several words in quotes: --text "..."')
+    refuse_text_beside_data(text, data)
     loaded = Model.load(model).with_abstention(min_confidence, abstain_label)
     if data:
         reasons = ReasonRequest(top or REASONS_SHOWN, loaded.labels.position_of(label, "--label") if label else None)
-        layout = AnswerLayout(probability_of=(label,) if label else (), nested=True, has_error_records=True)
+        layout = AnswerLayout(
+            probability_of=(label,) if label else (), nested=True, has_error_records=True, explained_label=label
+        )
         arguments = context.workers, data, context.config, loaded
         with console.standard_output() as stream:
             if context.as_json:

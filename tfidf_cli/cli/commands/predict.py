@@ -7,6 +7,7 @@ import typer
 
 from tfidf_cli.cli import console
 from tfidf_cli.cli.command import Context, command
+from tfidf_cli.cli.hints import refuse_text_beside_data
 from tfidf_cli.cli.options import (
     AbstainLabel,
     MinConfidence,
@@ -78,8 +79,7 @@ def predict(
     from tfidf_cli.report.answers import AnswerLayout
     from tfidf_cli.workflows.predict import ReasonRequest, batch_of_texts, highest_top_k, predict
 
-    if data and text:
-        raise SettingError('Give either --text or data, not both. Put a text of several words in quotes: --text "..."')
+    refuse_text_beside_data(text, data)
     if not data and not text:
         raise SettingError("Give either --text or data: a file, a folder, or - for lines on standard input.")
     kept, labels = Keep(tuple(keep or ()), keep_all), tuple(probability_of or ())
@@ -90,7 +90,9 @@ def predict(
     for label in labels:
         loaded.labels.position_of(label, "--probability-of")
     separator = context.config.data.label_separator or loaded.vectorizer.remembered_columns.label_separator or ","
-    layout = AnswerLayout(top_k or 0, labels, separator, format in ("jsonl", "parquet"), format == "jsonl")
+    layout = AnswerLayout(
+        top_k or 0, labels, separator, nested=format in ("jsonl", "parquet"), has_error_records=format == "jsonl"
+    )
     source = batch_of_texts(text, loaded, kept) if text else data or ()
     arguments = context.workers, source, context.config, loaded
     reasons = ReasonRequest(explain) if explain else None

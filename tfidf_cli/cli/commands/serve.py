@@ -27,7 +27,7 @@ MAX_BODY_OPTION = typer.Option(
     metavar="SIZE",
     parser=parsed_by(values.byte_size),
     show_default=False,
-    help=f"Of a request. Default: {DEFAULT.max_body // 10**6}MB.",
+    help=f"The largest request body. Default: {DEFAULT.max_body // 10**6}MB.",
 )
 
 
@@ -47,7 +47,7 @@ def serve(
         int, count_option("N", f"Texts in a request. Default: {DEFAULT.max_batch}.")
     ] = DEFAULT.max_batch,
     max_queue: Annotated[
-        int, count_option("N", f"Large requests that may wait in each process. Default: {DEFAULT.max_queue}.")
+        int, count_option("N", f"Large requests waiting or running in a process. Default: {DEFAULT.max_queue}.")
     ] = DEFAULT.max_queue,
     min_confidence: MinConfidence = None,
     abstain_label: AbstainLabel = None,

@@ -124,7 +124,7 @@ class Prunable(Protocol):
 class BlockExplanation:
     counts: list[int]  # of each stored value in the row
     term_frequencies: list[float]
-    unknown_words: list[str]
+    unknword_of_unit: list[str]
 
 
 @frozen
@@ -141,12 +141,12 @@ class Words:
 
     spans: Strings  # every word, text after text
     distinct: Strings
-    of_rows: IntLists  # positions in `distinct`
+    ids_by_row: IntLists  # positions in `distinct`
 
 
 @frozen
-class Evidence:
-    """Contributions of stretches of words. Those of a row add up to all that the block contributes to it."""
+class SpanContributions:
+    """Contributions of stretches of words. Those of a traced row add up to the block's whole contribution."""
 
     rows: Longs
     first_words: Longs  # this and the next are positions in `Words.spans`
@@ -154,12 +154,12 @@ class Evidence:
     contributions: Doubles
     is_traced: Mask  # for each row of the batch, whether its terms could be matched to its words
 
-    def of_rows(self, is_wanted: Mask) -> Evidence:
+    def only_rows(self, is_wanted: Mask) -> SpanContributions:
         if is_wanted.all():
             return self
         own = is_wanted[self.rows]
         parts = self.rows[own], self.first_words[own], self.last_words[own], self.contributions[own]
-        return Evidence(*parts, self.is_traced)
+        return SpanContributions(*parts, self.is_traced)
 
 
 @runtime_checkable
@@ -169,4 +169,4 @@ class ExplainsTerms(Protocol):
     def explain(self, prepared: Any) -> BlockExplanation:
         """For a batch of one text."""
 
-    def trace(self, prepared: Any, words: Words, contributions: Contributions) -> Evidence: ...
+    def trace(self, prepared: Any, words: Words, contributions: Contributions) -> SpanContributions: ...

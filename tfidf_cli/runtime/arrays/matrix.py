@@ -54,6 +54,7 @@ class SparseMatrix(CsrArrays):
     def hstack(cls, parts: Sequence[SparseMatrix], widths: Sequence[int]) -> SparseMatrix:
         if len(parts) == 1:
             return parts[0]
+        assert len({len(part.offsets) for part in parts}) == 1  # the kernel checks no bounds
         offsets = reduce(np.add, [part.offsets for part in parts])
         joined = cls(np.empty(offsets[-1], np.float32), np.empty(offsets[-1], np.int32), offsets)
         places, first_column = offsets[:-1].copy(), 0
@@ -75,7 +76,7 @@ class SparseMatrix(CsrArrays):
         return self.offsets[1:] - self.offsets[:-1]
 
     @property
-    def is_empty(self) -> Mask:
+    def row_is_empty(self) -> Mask:
         """Whether each row has no stored values."""
         return self.offsets[1:] == self.offsets[:-1]
 

@@ -83,8 +83,12 @@ def count_rows(documents: ListArrays, units: ListArrays, places: Ints, out: CsrA
                 out.columns[place] = column
                 out.values[place] += 1
         out.offsets[i + 1] = size
-    for k in range(min(size, len(places))):
-        places[out.columns[k] if size < len(places) else k] = 0
+    if size < len(places):  # clear it by whichever loop is shorter
+        for k in range(size):
+            places[out.columns[k]] = 0
+    else:
+        for column in range(len(places)):
+            places[column] = 0
     return size
 
 

@@ -38,7 +38,7 @@ def load_or_compile(groups: Groups = COMPILE_GROUPS) -> list[bytes]:
 
 def cache_name(groups: Groups = COMPILE_GROUPS) -> str:
     """A file name that changes with the kernels' source, the compilers and the processor."""
-    compilers = f"{_numba_version()} {llvmlite.__version__}"
+    compilers = f"{_numba_version()} {llvmlite.__version__} {object.__basicsize__}"  # see `ARRAY_FIELDS`
     processor = f"{llvm.get_process_triple()} {llvm.get_host_cpu_name()} {llvm.get_host_cpu_features().flatten()}"
     digest = hashlib.sha256(f"{compilers} {processor} {groups}".encode())
     for folder in ("kernels", "native"):

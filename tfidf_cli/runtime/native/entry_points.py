@@ -47,6 +47,7 @@ def entry_point(function: Kernel, compiled: llvm.ValueRef) -> str:
             values.append(entry.call_python("PyFloat_AsDouble", DOUBLE, argument))
         else:
             values.append(entry.call_python("PyLong_AsLongLong", INT, argument))
+    entry.raise_if_conversion_failed()
     thread_state = entry.call_python("PyEval_SaveThread", POINTER)
     result = entry.builder.call(with_raw_arrays, values)
     entry.call_python("PyEval_RestoreThread", ir.VoidType(), thread_state)
@@ -71,11 +72,17 @@ class _EntryBuilder:
         kind = ir.FunctionType(result, [argument.type for argument in arguments])
         return self.builder.call(self._module.globals.get(name) or ir.Function(self._module, kind, name), arguments)
 
+    def raise_if_conversion_failed(self) -> None:
+        """As it does for an integer of over 64 bits."""
+        has_failed = self.builder.icmp_unsigned("!=", self.call_python("PyErr_Occurred", POINTER), POINTER(None))
+        with self.builder.if_then(has_failed, likely=False):
+            self.builder.ret(POINTER(None))
+
     def return_integer(self, value: ir.Value) -> None:
         self.builder.ret(self.call_python("PyLong_FromLongLong", POINTER, value))
 
     def item(self, pointer: ir.Value, position: int, kind: ir.Type) -> ir.Value:
-        """Of a C array whose items have 8 bytes."""
+        """Loads one item of a C array whose items have 8 bytes."""
         return self.builder.load(self.builder.gep(pointer, [INT(position)], source_etype=INT), typ=kind, align=1)
 
     def pointer_and_shape(self, array: ir.Value, type: ir.Value, dtype: ir.Value, dimensions: int) -> list[ir.Value]:

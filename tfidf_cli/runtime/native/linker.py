@@ -25,7 +25,7 @@ METH_FASTCALL = 0x80
 # All that entry points use of Python's stable C API.
 PYTHON_FUNCTIONS = (
     *("PyBytes_AsString", "PyFloat_AsDouble", "PyLong_AsLongLong", "PyLong_FromLongLong"),
-    *("PyEval_SaveThread", "PyEval_RestoreThread"),
+    *("PyEval_SaveThread", "PyEval_RestoreThread", "PyErr_Occurred"),
 )
 _new_builtin = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p)(
     ("PyCFunction_NewEx", ctypes.pythonapi)
@@ -57,11 +57,12 @@ class LinkedKernels:
         address = self._engine.get_function_address(SYMBOL_PREFIX + function.__name__)
         if not address:
             raise LookupError(f"{function.__name__} was not compiled; is its module in kernels.COMPILE_GROUPS?")
-        return _caller(function, _MethodDefinition(function.__name__.encode(), address, METH_FASTCALL, None))
+        _definitions.append(definition := _MethodDefinition(function.__name__.encode(), address, METH_FASTCALL, None))
+        return _caller(function, definition)
 
 
 class _MethodDefinition(ctypes.Structure):
-    """Python's PyMethodDef. It must outlive the built-in functions that are made from it."""
+    """Python's PyMethodDef."""
 
     _fields_ = (("name", ctypes.c_char_p), ("code", ctypes.c_void_p), ("flags", ctypes.c_int), ("doc", ctypes.c_char_p))
 
@@ -71,8 +72,14 @@ class _MethodDefinition(ctypes.Structure):
         return _new_builtin(ctypes.addressof(self), struct.pack(f"{len(addresses)}P", *addresses), None)
 
 
+_definitions: list[_MethodDefinition] = []  # kept for ever, as built-in functions hold bare pointers to them
+
+
 def _caller(function: Kernel, definition: _MethodDefinition) -> Kernel:
-    """It is made from source, as a dataclass's methods are, since a loop would take longer than the call itself."""
+    """A function that flattens the kernel's arguments and calls its built-in.
+
+    It is generated, as a dataclass's methods are, since a loop would take longer than the call itself.
+    """
     kinds = list(flat_parameter_types(function))
 
     def check_and_run(*arguments: Any) -> int:

@@ -8,12 +8,11 @@ from itertools import chain
 
 from tfidf_cli.data.cells import TypedCells
 from tfidf_cli.data.columns.names import LABEL_NAMES, USUAL_NAMES, simplified
-from tfidf_cli.data.formats.json.layouts import MalformedLine, Record
+from tfidf_cli.data.formats.json.layouts import Record
 from tfidf_cli.data.labels.literals import is_object_of_indicators
 from tfidf_cli.data.table import SAMPLE_ROWS, Column, ParsedChunk
 from tfidf_cli.frozen import frozen
 from tfidf_cli.json_form import Json
-from tfidf_cli.runtime.arrays.strings import Strings
 
 KeyPath = tuple[str | int, ...]  # a key, and perhaps one inside its value
 
@@ -49,13 +48,9 @@ class Keys:
         return [list(row) for row in zip(*(map(_text, _values(records, path)) for path in self.paths), strict=True)]
 
     def columns(self, records: list[Record], wanted: Sequence[int]) -> ParsedChunk:
-        errors = None
-        if MalformedLine in set(map(type, records)):
-            errors = Strings.of(record.message if isinstance(record, MalformedLine) else "" for record in records)
         return ParsedChunk(
             {position: Column.of_typed(_values(records, self.paths[position]), _text) for position in wanted},
             typed=lambda position: TypedCells(_values(records, self.paths[position])),
-            errors=errors,
         )
 
     def unknown_that_matter(self, records: list[Record], wanted: Sequence[int]) -> Iterator[tuple[int, str]]:
@@ -68,6 +63,13 @@ class Keys:
                 if self.are_all_kept or simplified(key) in USUAL_NAMES or not needed <= record.keys():
                     yield row, key
                     break
+
+
+def late_key_message(key: str) -> str:
+    return (
+        f"the key {key!r} is not in the first records, which name the columns. Rename it, or add it to the first "
+        "record with the value null."
+    )
 
 
 def _values(records: list[Record], path: KeyPath) -> list[Json]:

@@ -74,13 +74,6 @@ def _is_list_of_texts(value: Json) -> bool:
     return len(set(value)) > len(value) / 2 and any(" " in item or is_prose(item) for item in value)
 
 
-class MalformedLine(dict[str | int, Json]):
-    """An empty record that stands for a line which could not be read."""
-
-    def __init__(self, message: str) -> None:
-        self.message = message
-
-
 def as_records(values: list[Json], location: str) -> list[Record]:
     """A string is a text, and an array is a row, of which the first may be a header."""
     if not all(isinstance(value, dict | str | list) for value in values):

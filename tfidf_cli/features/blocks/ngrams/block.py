@@ -14,7 +14,7 @@ from tfidf_cli.features.blocks.ngrams.explaining import trace_to_words, unknown_
 from tfidf_cli.features.blocks.ngrams.selecting import select_vocabulary
 from tfidf_cli.features.blocks.ngrams.tokens import Tokens, TokenSummary, tokenize
 from tfidf_cli.features.blocks.ngrams.vocabulary import Vocabulary
-from tfidf_cli.features.blocks.protocol import BlockExplanation, Contributions, Evidence, PreparedCorpus, Words
+from tfidf_cli.features.blocks.protocol import BlockExplanation, Contributions, PreparedCorpus, SpanContributions, Words
 from tfidf_cli.frozen import frozen
 from tfidf_cli.runtime.array_types import Doubles, Floats, Longs, Mask
 from tfidf_cli.runtime.arrays.matrix import SparseMatrix
@@ -120,7 +120,7 @@ class NgramBlock:
         unknown = unknown_tokens(self.vocabulary, prepared) if self.settings.analyzer == "word" else []
         return BlockExplanation(counts.values.astype(int).tolist(), frequencies.values.tolist(), unknown)
 
-    def trace(self, prepared: Tokens, words: Words, contributions: Contributions) -> Evidence:
+    def trace(self, prepared: Tokens, words: Words, contributions: Contributions) -> SpanContributions:
         return trace_to_words(self.vocabulary, self.settings, prepared, words, contributions)
 
     def saved(self) -> Contents:

@@ -6,7 +6,7 @@ import numpy as np
 
 from tfidf_cli.features.blocks.ngrams.tokens import Tokens, tokenize
 from tfidf_cli.features.blocks.ngrams.vocabulary import Vocabulary
-from tfidf_cli.features.blocks.protocol import Contributions, Evidence, Words
+from tfidf_cli.features.blocks.protocol import Contributions, SpanContributions, Words
 from tfidf_cli.runtime.array_types import Doubles, Longs, Mask
 from tfidf_cli.runtime.arrays.lists import IntLists
 from tfidf_cli.runtime.arrays.ragged import offsets_of
@@ -16,7 +16,7 @@ from tfidf_cli.settings.blocks import NgramSettings
 
 def trace_to_words(
     vocabulary: Vocabulary, settings: NgramSettings, tokens: Tokens, words: Words, contributions: Contributions
-) -> Evidence:
+) -> SpanContributions:
     """A word n-gram counts for the words that it spans. A character n-gram counts for the word that it starts in."""
     if settings.analyzer == "word":
         return _trace_word_ngrams(vocabulary, settings, tokens, words, contributions)
@@ -24,15 +24,16 @@ def trace_to_words(
         documents, units = tokens.documents, vocabulary.columns_of_units(tokens)
     else:
         documents, units = _grouped_by_word(vocabulary, tokens)
-    is_traced, rows = documents.lengths == words.of_rows.lengths, documents.row_of_each_item()
-    own_words = np.arange(len(rows)) + (words.of_rows.offsets - documents.offsets)[rows]
+    is_traced, rows = documents.lengths == words.ids_by_row.lengths, documents.row_of_each_item()
+    # Where the counts agree, unit k of a row is its word k.
+    word_of_unit = np.arange(len(rows)) + (words.ids_by_row.offsets - documents.offsets)[rows]
     totals = _shared_out(documents, units, contributions, vocabulary.width)
-    return Evidence(rows, own_words, own_words, totals, is_traced).of_rows(is_traced)
+    return SpanContributions(rows, word_of_unit, word_of_unit, totals, is_traced).only_rows(is_traced)
 
 
 def _trace_word_ngrams(
     vocabulary: Vocabulary, settings: NgramSettings, tokens: Tokens, words: Words, contributions: Contributions
-) -> Evidence:
+) -> SpanContributions:
     columns = vocabulary.columns_at(tokens)
     first_tokens, extra_tokens = np.nonzero(columns >= 0)
     offsets = np.searchsorted(first_tokens, tokens.units.offsets)
@@ -41,7 +42,7 @@ def _trace_word_ngrams(
     totals, rows = _shared_out(occurrences, terms, contributions, vocabulary.width), occurrences.row_of_each_item()
     word_of_token, is_traced = _words_of_tokens(tokens, settings, words)
     first_words, last_words = word_of_token[first_tokens], word_of_token[first_tokens + extra_tokens]
-    return Evidence(rows, first_words, last_words, totals, is_traced).of_rows(is_traced)
+    return SpanContributions(rows, first_words, last_words, totals, is_traced).only_rows(is_traced)
 
 
 def _words_of_tokens(tokens: Tokens, settings: NgramSettings, words: Words) -> tuple[Longs, Mask]:
@@ -49,9 +50,9 @@ def _words_of_tokens(tokens: Tokens, settings: NgramSettings, words: Words) -> t
 
     It is found by tokenising each word alone, which fails only if a custom pattern looks beyond a word.
     """
-    tokens_in_word = tokenize(words.distinct, settings).units.lengths[words.of_rows.items]
-    is_traced = np.diff(offsets_of(tokens_in_word)[words.of_rows.offsets]) == tokens.units.lengths
-    tokens_in_word *= np.repeat(is_traced, words.of_rows.lengths)
+    tokens_in_word = tokenize(words.distinct, settings).units.lengths[words.ids_by_row.items]
+    is_traced = np.diff(offsets_of(tokens_in_word)[words.ids_by_row.offsets]) == tokens.units.lengths
+    tokens_in_word *= np.repeat(is_traced, words.ids_by_row.lengths)
     word_of_token = np.zeros(len(tokens.units.items), np.int64)
     word_of_token[np.repeat(is_traced, tokens.units.lengths)] = np.repeat(
         np.arange(len(tokens_in_word)), tokens_in_word

@@ -35,7 +35,7 @@ class Tokens:
     units: IntLists  # positions in `distinct`
     documents: IntLists  # positions in `units`
     differs_from_sklearn: bool  # scikit-learn would have found other tokens
-    units_are_documents: bool = True
+    units_are_documents: bool  # so each is used once. `Vocabulary.count` sizes its output by this
 
     def __len__(self) -> int:
         return len(self.documents)
@@ -63,7 +63,7 @@ def tokenize(texts: Strings, settings: NgramSettings) -> Tokens:
     one_unit_each = IntLists.own_positions(len(texts))
     if settings.analyzer == "char":
         single_spaced = Strings.of(re.sub(r"\s\s+", " ", text) for text in texts.tolist())
-        return Tokens(*_scan(single_spaced, rule), one_unit_each, differs)
+        return Tokens(*_scan(single_spaced, rule), one_unit_each, differs, units_are_documents=True)
     if settings.analyzer == "char_wb":
         words, words_of_documents = _scan(texts, rule)
         characters = _scan(words.between_spaces(), "characters")
@@ -79,7 +79,7 @@ def tokenize(texts: Strings, settings: NgramSettings) -> Tokens:
     if settings.stem:
         stems = HashIndex(stem(distinct, settings.stem))
         distinct, units = stems.distinct, units.renumbered(stems.ids)
-    return Tokens(distinct, units, one_unit_each, differs)
+    return Tokens(distinct, units, one_unit_each, differs, units_are_documents=True)
 
 
 @lru_cache(KEPT_STOP_LISTS)
