@@ -61,6 +61,8 @@ class _EntryBuilder:
     def __init__(self, module: ir.Module, name: str) -> None:
         self._module = module
         self._function = ir.Function(module, ir.FunctionType(POINTER, [POINTER, POINTER, INT]), name)
+        for attribute in ("noinline", "optnone"):  # optimising it would slow the first run, and gain little
+            self._function.attributes.add(attribute)
         self.bound_object, self.arguments, _ = self._function.args
         start, self._refusal = self._function.append_basic_block(), self._function.append_basic_block()
         self.builder = ir.IRBuilder(self._refusal)
