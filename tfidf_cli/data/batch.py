@@ -11,7 +11,7 @@ from typing import Any, SupportsInt, cast
 
 import numpy as np
 
-from tfidf_cli.data.batch_notes import BatchNotes, NoteCollector
+from tfidf_cli.data.batch_notes import BatchNotes, NoteCollector, note_for_rows
 from tfidf_cli.data.cells import TypedCells
 from tfidf_cli.data.labels import Labels
 from tfidf_cli.data.origins import Origins
@@ -75,7 +75,7 @@ class Batch[Content]:
 
     def with_note(self, message: str, rows: SupportsInt) -> Batch[Content]:
         """With a note about this many rows, unless there are none."""
-        return replace(self, notes=self.notes + BatchNotes({message: int(rows)})) if rows else self
+        return replace(self, notes=self.notes + note_for_rows(message, rows)) if rows else self
 
     def labelled_rows(self) -> Batch[Content]:
         """The rows that can be learnt from or scored."""

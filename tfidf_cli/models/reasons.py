@@ -134,12 +134,9 @@ def whole_block_names(vectorizer: Vectorizer, block_number: int, contributions: 
     """For each row, a name such as "(encoder)" or, where the block gives one value, "(channel: atm)"."""
     block: AnyBlock = vectorizer.blocks[block_number]
     columns = contributions.columns
-    names = [
-        block.settings.kind,
-        *(vectorizer.terms_of_blocks[block_number].tolist() if isinstance(block, HasTerms) else ()),
-    ]
-    name_of_row = np.zeros(len(columns), np.int64)
+    names, name_of_row = [block.settings.kind], np.zeros(len(columns), np.int64)
     if isinstance(block, HasTerms):
+        names += vectorizer.terms_of_blocks[block_number].tolist()
         has_one_value = columns.lengths == 1
         name_of_row[has_one_value] = 1 + columns.items[columns.offsets[:-1][has_one_value]]
     return Strings.of(f"({name})" for name in names)[name_of_row]

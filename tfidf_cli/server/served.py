@@ -6,6 +6,7 @@ import asyncio
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 from tfidf_cli.artifacts.reader import open_artifact
 from tfidf_cli.data.texts import JOINED_TEXT, Texts
@@ -46,7 +47,7 @@ class Served:
         _warm_up(model)
         return cls(model, checksum, fields, joined)
 
-    @property
+    @cached_property
     def is_slow(self) -> bool:
         """Whether even one short text takes too long for the event loop."""
         return any(isinstance(block, EncoderSettings) for block in self.model.vectorizer.settings)

@@ -37,6 +37,7 @@ SPLITTING = ("group_column", "time_column")
 TRAINING_COLUMNS = ("weight_column", *SPLITTING)
 _OF_A_WHOLE_JOB = ("train", "test", "validation", "corrections", "holdout", "cv")
 READING = tuple(name for name in SECTION_KEYS["data"] if name not in _OF_A_WHOLE_JOB + TRAINING_COLUMNS)
+READING_TO_PREDICT = tuple(name for name in READING if name != "exact_labels")
 
 
 @dataclass(frozen=True)

@@ -106,7 +106,7 @@ class Explainer:
         position = int(predictions.best[0]) if label is None else labels.position_of(label, "--label")
         column, sign = labels.column_and_sign(position)
         by_block = list(contributions_by_block(self._model, row, np.array([position])))
-        terms, unknown = self._terms_and_unknword_of_unit(prepared, row, by_block)
+        terms, unknown = self._terms_and_unknown_words(prepared, row, by_block)
         used_words = {word for term in terms for word in term.term.split()}  # by another block, or at another place
         intercept = sign * self._scorer.intercept(column)
         return Explanation(
@@ -121,7 +121,7 @@ class Explainer:
             top=top,
         )
 
-    def _terms_and_unknword_of_unit(
+    def _terms_and_unknown_words(
         self, prepared: Sequence[object], row: SparseMatrix, by_block: list[Contributions]
     ) -> tuple[list[TermContribution], list[str]]:
         terms: list[TermContribution] = []
@@ -149,7 +149,7 @@ class Explainer:
                 contributions.values.tolist(),
                 strict=True,
             )
-            unknown += figures.unknword_of_unit
+            unknown += figures.unknown_words
         return terms, unknown
 
     def _highlights(self, texts: Texts, prepared: Sequence[object], by_block: list[Contributions]) -> list[Highlight]:

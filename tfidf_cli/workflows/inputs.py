@@ -68,7 +68,7 @@ def open_for_vectorizer(
     may_hold_out: bool = False,
 ) -> Iterable[Item[LazyBatch[TextsOrRows]]]:
     """Text for this vectorizer, or features that it made."""
-    columns = columns_read_by(vectorizer.settings)
+    columns = vectorizer.columns_read
     request = ReadRequest(
         settings, labels, columns, keep or Keep(), vectorizer.remembered_columns, may_hold_out, answers_each_row
     )

@@ -17,7 +17,6 @@ from tfidf_cli.data.records import Cells, Records
 from tfidf_cli.data.request import Keep, ReadRequest
 from tfidf_cli.data.texts import JOINED_TEXT, Texts
 from tfidf_cli.errors import DataError, SettingError
-from tfidf_cli.features.vectorizer import columns_read_by
 from tfidf_cli.files import holds_anything
 from tfidf_cli.frozen import frozen
 from tfidf_cli.json_form import OMITTED
@@ -73,7 +72,7 @@ def select(workers: Workers, pool: Data, labelled: Data, config: Config, model: 
     if top > MAX_SELECTED:
         raise SettingError(f"--top can be at most {MAX_SELECTED:,}. Smaller rounds, with training between, do better.")
     remembered = model.vectorizer.remembered_columns if model else DataSettings()
-    columns = columns_read_by(model.vectorizer.settings) if model else (JOINED_TEXT,)
+    columns = model.vectorizer.columns_read if model else (JOINED_TEXT,)
     request = ReadRequest(config.data, "unused", columns, Keep(all=True), remembered)
     known = _read_labelled(workers, labelled, request)
     label_columns = _label_columns(config, model)

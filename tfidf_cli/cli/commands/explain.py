@@ -6,7 +6,7 @@ from tfidf_cli.cli import console
 from tfidf_cli.cli.command import Context, Output, command
 from tfidf_cli.cli.hints import refuse_text_beside_data
 from tfidf_cli.cli.options import AbstainLabel, MinConfidence, ModelFile, count_option, data_argument
-from tfidf_cli.settings.config import READING
+from tfidf_cli.settings.config import READING_TO_PREDICT
 
 TERMS_SHOWN, REASONS_SHOWN = 15, 5
 TEXT_HELP = (
@@ -20,7 +20,7 @@ TEXT_HELP = (
         'tfidf explain -m model.npz --text "Oil prices climb"',
         "tfidf explain test.csv -m model.npz --top 3",
     ],
-    settings=[name for name in READING if name != "exact_labels"],
+    settings=READING_TO_PREDICT,
 )
 def explain(
     context: Context,

@@ -19,7 +19,7 @@ from tfidf_cli.cli.options import (
 )
 from tfidf_cli.errors import MalformedLinesError, SettingError
 from tfidf_cli.settings import values
-from tfidf_cli.settings.config import READING
+from tfidf_cli.settings.config import READING_TO_PREDICT
 from tfidf_cli.settings.schema import OUTPUT_FORMATS
 
 FORMATS = ("labels", *OUTPUT_FORMATS)
@@ -38,7 +38,7 @@ FORMAT_OPTION = typer.Option(
         "tfidf predict test.csv -m model.npz --keep-all -o scored.parquet",
         "tfidf predict test.csv -m model.npz --keep text --top-k 2 --explain 3 -o predictions.csv",
     ],
-    settings=[name for name in READING if name != "exact_labels"],
+    settings=READING_TO_PREDICT,
     config=True,
     cluster=True,
 )

@@ -124,7 +124,7 @@ class Prunable(Protocol):
 class BlockExplanation:
     counts: list[int]  # of each stored value in the row
     term_frequencies: list[float]
-    unknword_of_unit: list[str]
+    unknown_words: list[str]
 
 
 @frozen

@@ -57,9 +57,7 @@ class LinearScorer:
         return np.arange(len(weights)), weights if self.term_weights is None else weights * self.term_weights
 
     def contributions(self, rows: SparseMatrix, columns: Longs) -> Doubles:
-        weights = self.weights.ravel().take(
-            rows.columns * np.int64(self.weights.shape[1]) + np.repeat(columns, rows.lengths)
-        )
+        weights = self.weights[rows.columns, np.repeat(columns, rows.lengths)]
         return np.multiply(self._inputs(rows).values, weights, dtype=np.float64)
 
     def squared_weights(self) -> Floats:
