@@ -7,8 +7,10 @@ import unicodedata
 import numpy as np
 import pytest
 
+from tfidf_cli.features.blocks.ngrams.normalizing import normalize
 from tfidf_cli.features.blocks.ngrams.tokens import tokenize
 from tfidf_cli.runtime.arrays.strings import Strings
+from tfidf_cli.settings.blocks import NgramSettings
 from tfidf_cli.settings.config import Config
 
 
@@ -63,6 +65,27 @@ def test_only_documents_that_would_not_change_skip_normalising(seed):
     tokens = tokenize(Strings.of(texts), Config.of(analyzer="char").blocks[0])
     ours = ["".join(tokens.distinct[np.array(ids, int)].tolist()) for ids in tokens.units.tolist()]
     assert ours == [re.sub(r"\s\s+", " ", unicodedata.normalize("NFC", text.lower())) for text in texts]
+
+
+def test_every_character_that_has_parts_is_composed_from_them():
+    characters = [chr(code) for code in range(0x20000) if not 0xD800 <= code < 0xE000]
+    composites = [own for own in characters if unicodedata.normalize("NFD", own) != own]
+    texts = [unicodedata.normalize("NFD", own) for own in composites]
+    texts += [unicodedata.normalize("NFC", text[:-1]) + text[-1] for text in texts]
+    texts += [text[0] + unicodedata.normalize("NFC", text[1:]) for text in texts]
+    texts += [text[0] + "\u0334" + text[1:] for text in texts]  # a mark of the lowest order blocks no other
+    normalised, _ = normalize(Strings.of(texts), NgramSettings(lowercase=False), "characters")
+    assert normalised.tolist() == [unicodedata.normalize("NFC", text) for text in texts]
+
+
+@pytest.mark.parametrize(
+    "first_code", [0x600, 0x900, 0x980, 0xB80, 0xC80, 0xD80, 0xE00, 0xF00, 0x1000, 0x3080, 0x11380]
+)
+def test_random_letters_and_marks_of_one_script_are_normalised(first_code):
+    choose, alphabet = random.Random(first_code), [chr(first_code + step) for step in range(128)]
+    texts = ["".join(choose.choices(alphabet, k=3)) for _ in range(20_000)]
+    normalised, _ = normalize(Strings.of(texts), NgramSettings(), "words")
+    assert normalised.tolist() == [unicodedata.normalize("NFC", text.lower()) for text in texts]
 
 
 def test_threads_that_meet_new_characters_at_once_all_know_them():

@@ -27,28 +27,28 @@ class HashIndex[Keys: (Strings, Longs)]:
         if not self._build(keys, capacity=min(int(size * distinct_share) + SPARE_CAPACITY, size)):
             self._build(keys, capacity=size)
 
-    def find(self, keys: Keys) -> Ints:
+    def find(self, keys: Keys, out: Ints | None = None) -> Ints:
         """Each key's position in `distinct`, or -1."""
+        ids = np.empty(len(keys), np.int32) if out is None else out
         if isinstance(keys, Strings):
-            ids = np.empty(len(keys.starts), np.int32)
-            number_strings(keys, self.distinct, self._signatures, self._slots, LOOK_UP_ONLY, ids)
+            number_strings(keys, self.distinct, self._keys, self._slots, LOOK_UP_ONLY, ids)
         else:
-            ids = np.empty(len(keys), np.int32)
-            number_keys(keys, self._signatures, self._slots, LOOK_UP_ONLY, ids)
+            number_keys(keys, self._keys, self._slots, LOOK_UP_ONLY, ids)
         return ids
 
     def _build(self, keys: Keys, capacity: int) -> bool:
         """Fill a new table, and say whether the distinct keys fitted."""
         capacity = capacity or 1
         self._slots = np.zeros(_power_of_two_above(capacity * 3 // 2), np.int32)
-        self._signatures = np.empty(capacity, np.int64)
         if isinstance(keys, Strings):
+            self._keys = np.empty(2 * capacity, np.int64)
             found = Strings(keys.data, np.empty(capacity, np.int64), np.empty(capacity, np.int64))
-            count = number_strings(keys, found, self._signatures, self._slots, capacity, self.ids)
+            count = number_strings(keys, found, self._keys, self._slots, capacity, self.ids)
             self.distinct = found[:count]
         else:
-            count = number_keys(keys, self._signatures, self._slots, capacity, self.ids)
-            self.distinct = self._signatures[:count]
+            self._keys = np.empty(capacity, np.int64)
+            count = number_keys(keys, self._keys, self._slots, capacity, self.ids)
+            self.distinct = self._keys[:count]
         return count >= 0
 
 

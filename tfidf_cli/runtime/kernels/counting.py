@@ -35,10 +35,21 @@ def ngram_keys(tokens: ListArrays, shorter: Ints, n: int, need_suffix: bool, key
 
 
 @kernel
-def interleave(ids: Ints, shift: int, level: int, levels: int, out: Ints) -> None:
-    """`out[level::levels] = ids + shift`, which NumPy is slow to start on."""
-    for k in range(len(ids)):
-        out[k * levels + level] = ids[k] + shift
+def list_columns(nodes: ListArrays, first_nodes: Longs, column_of_node: Ints, out: ListArrays) -> int:
+    """List the columns of each unit's n-grams, token by token and shortest first, and return how many there are.
+
+    `nodes.items` has an id or -1 at every token, level after level. A level's ids count from its first node.
+    """
+    count, tokens = 0, len(nodes.items) // len(first_nodes)
+    for i in range(len(nodes.offsets) - 1):
+        for k in range(nodes.offsets[i], nodes.offsets[i + 1]):
+            for level in range(len(first_nodes)):
+                node = nodes.items[level * tokens + k]
+                column = column_of_node[max(first_nodes[level] + node, 0)]
+                out.items[count] = column  # always written, so that there is no branch
+                count += (node | column) >= 0
+        out.offsets[i + 1] = count
+    return count
 
 
 @kernel

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from tfidf_cli.frozen import frozen
 from tfidf_cli.runtime.array_types import Bytes, Longs
 from tfidf_cli.runtime.kernels.layouts import StringArrays
 from tfidf_cli.runtime.native import helper, kernel
@@ -15,10 +16,25 @@ SPACELESS = 3  # belongs to a script without spaces: it is a token, and so is ea
 WORD = 4  # starts or continues a word
 MARK = 5  # a combining mark, which continues a token but never starts one
 
+# What normalising does to a character, as flags. Each has the first, as zero means that it is not classified yet.
+CLASSIFIED, CHANGES, JOINS_PREVIOUS, JOINS_NEXT = 1, 2, 4, 8
+NEVER_REORDERED = 1  # the order of a character that is not a combining mark
+# What `check_characters` finds in a text, as flags.
+UNCLASSIFIED, MAY_CHANGE, HAS_SPACELESS, HAS_MARK, HAS_MARK_IN_WORD = 1, 2, 4, 8, 16
+
 SPACE, QUOTE, LINE_FEED, RETURN = b' "\n\r'
 CAPITAL_A, CAPITAL_Z = b"AZ"
 CASE_SHIFT = ord("a") - ord("A")
 RECORDS_END, OPEN_QUOTE, STRAY_TEXT = 0, 1, 2  # the positions that `check_quotes` finds
+
+
+@frozen
+class CharacterTables:
+    """Each has an entry for every code point."""
+
+    kinds: Bytes
+    effects: Bytes
+    mark_orders: Bytes  # NFC sorts adjacent marks by these
 
 
 @kernel
@@ -62,17 +78,29 @@ def read_character(data: Bytes, at: int) -> tuple[int, int]:
 
 
 @kernel
-def pair_characters(texts: StringArrays, pairs: Longs, offsets: Longs) -> None:
-    """Pack each character beyond ASCII with the one before it, which at the start of a text is a space."""
-    count = 0
-    for i in range(len(texts.starts)):
-        at, before = texts.starts[i], SPACE
-        while at < texts.ends[i]:
+def check_characters(texts: StringArrays, rows: Longs, tables: CharacterTables, findings: Bytes) -> int:
+    """Note what each of these texts holds, as the flags above, and return the flags of all of them together.
+
+    Whether a text may change under NFC is found as by the quick check of Unicode Standard Annex 15.
+    """
+    all_found = 0
+    for position in range(len(rows)):
+        at, end = texts.starts[rows[position]], texts.ends[rows[position]]
+        found, previous = 0, SPACE
+        while at < end:
             code, at = read_character(texts.data, at)
-            pairs[count] = before << 32 | code
-            count += code >= 0x80
-            before = code
-        offsets[i + 1] = count
+            if code >= 0x80:
+                effect, kind, order = tables.effects[code], tables.kinds[code], tables.mark_orders[code]
+                may_join = (effect & JOINS_PREVIOUS != 0) & (tables.effects[previous] & JOINS_NEXT != 0)
+                is_out_of_order = (order > NEVER_REORDERED) & (order < tables.mark_orders[previous])
+                found |= UNCLASSIFIED * ((effect == 0) | (kind == 0) | (order == 0))
+                found |= MAY_CHANGE * ((effect & CHANGES != 0) | may_join | is_out_of_order)
+                found |= HAS_SPACELESS * (kind == SPACELESS) | HAS_MARK * (kind == MARK)
+                found |= HAS_MARK_IN_WORD * ((kind == MARK) & (tables.kinds[previous] == WORD))
+            previous = code
+        findings[position] = found
+        all_found |= found
+    return all_found
 
 
 @kernel

@@ -45,16 +45,12 @@ class CodePointTable:
         return self.values.take(codes)
 
 
-def is_mark(character: str) -> bool:
-    return unicodedata.category(character).startswith("M")
-
-
 def _kind_in_sklearn(character: str) -> int:
     return WORD if _is_word_character(character) else GAP
 
 
 def _kind_in_words(character: str) -> int:
-    if is_mark(character):
+    if unicodedata.category(character).startswith("M"):
         return MARK
     is_in_spaceless_script = not character.isascii() and re.match(SPACELESS_SCRIPTS, character)
     if is_in_spaceless_script and _is_word_character(character) and not character.isdecimal():

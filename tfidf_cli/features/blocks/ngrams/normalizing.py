@@ -11,18 +11,15 @@ import unicodedata
 
 import numpy as np
 
-from tfidf_cli.features.blocks.ngrams.characters import CHARACTER_KINDS, CodePointTable, Rule, is_mark
-from tfidf_cli.runtime.array_types import Longs, Mask
-from tfidf_cli.runtime.arrays.index import HashIndex
-from tfidf_cli.runtime.arrays.lists import IntLists
-from tfidf_cli.runtime.arrays.ragged import offsets_of, unpack_pairs
+from tfidf_cli.features.blocks.ngrams.characters import Rule
+from tfidf_cli.features.blocks.ngrams.screening import Screen
+from tfidf_cli.runtime.array_types import Longs
+from tfidf_cli.runtime.arrays.ragged import offsets_of
 from tfidf_cli.runtime.arrays.strings import Strings
-from tfidf_cli.runtime.kernels.text import MARK, SPACELESS, WORD, fold_ascii, pair_characters
+from tfidf_cli.runtime.kernels.text import MAY_CHANGE, fold_ascii
 from tfidf_cli.settings.blocks import NgramSettings
 
 SKLEARN_PATTERNS = {"words": r"(?u)\b\w\w+\b", "all": r"(?u)\w+|[^\w\s]"}  # the nearest to each value of --tokens
-STAYS, CHANGES, MAY_JOIN_PREVIOUS = 1, 2, 3  # what normalising does to a character
-REMEMBERED_PAIRS = 20_000
 _to_nfc = functools.partial(unicodedata.normalize, "NFC")
 
 
@@ -35,18 +32,25 @@ def normalize(texts: Strings, settings: NgramSettings, rule: Rule) -> tuple[Stri
     if not len(non_ascii_rows):
         return folded, False
 
-    pairs = CharacterPairs(folded[non_ascii_rows])
-    changing, differing = pairs.may_change(settings.lowercase, settings.strip_accents), pairs.differ_from_sklearn(rule)
-    if not np.count_nonzero(changing):
-        return folded, bool(np.count_nonzero(differing))
+    screen = _screen_for(rule, settings.lowercase, settings.strip_accents)
+    findings, all_found = screen.check(folded, non_ascii_rows)
+    if not all_found & MAY_CHANGE:
+        return folded, bool(all_found & screen.differences)
 
-    may_change = pairs.texts_with(changing)
-    differs = bool(pairs.texts_with(differing)[~may_change].any())
+    may_change = (findings & MAY_CHANGE).astype(bool)
     changing_rows = non_ascii_rows[may_change]
-    changed, changed_differ = _normalize_in_python(folded[changing_rows].tolist(), settings, rule)
+    changed, differs = _normalize_in_python(folded[changing_rows].tolist(), settings, rule, screen)
+    if len(changing_rows) == len(texts):
+        return changed, differs
     order = np.arange(len(texts))
     order[changing_rows] = len(texts) + np.arange(len(changed))
-    return Strings.concatenate([folded, changed])[order], differs or changed_differ
+    differs = differs or bool((findings[~may_change] & screen.differences).any())
+    return Strings.concatenate([folded, changed])[order], differs
+
+
+@functools.cache
+def _screen_for(rule: Rule, lowercase: bool, strip_accents: str | None) -> Screen:
+    return Screen(rule, functools.partial(preprocess_like_sklearn, lowercase=lowercase, strip_accents=strip_accents))
 
 
 def fold_case_of_ascii(texts: Strings, lowercase: bool) -> tuple[Strings, Longs]:
@@ -56,12 +60,13 @@ def fold_case_of_ascii(texts: Strings, lowercase: bool) -> tuple[Strings, Longs]
     return folded, non_ascii_rows[: fold_ascii(texts, lowercase, folded, non_ascii_rows)]
 
 
-def _normalize_in_python(texts: list[str], settings: NgramSettings, rule: Rule) -> tuple[Strings, bool]:
+def _normalize_in_python(texts: list[str], settings: NgramSettings, rule: Rule, screen: Screen) -> tuple[Strings, bool]:
     preprocessed = [preprocess_like_sklearn(text, settings.lowercase, settings.strip_accents) for text in texts]
     composes = rule != "sklearn" and not settings.strip_accents
     composed = list(map(_compose, preprocessed)) if composes else preprocessed
     result = Strings.of(composed)
-    if CharacterPairs(result).differ_from_sklearn(rule).any():
+    _, all_found = screen.check(result, np.arange(len(texts)))
+    if all_found & screen.differences:
         return result, True
     split = re.compile(SKLEARN_PATTERNS.get(rule, r"\S")).findall
     return result, any(old != new and split(old) != split(new) for old, new in zip(preprocessed, composed, strict=True))
@@ -89,55 +94,3 @@ def preprocess_like_sklearn(text: str, lowercase: bool, strip_accents: str | Non
 def _compose(text: str) -> str:
     """NFC. Word by word is quicker, as most words pass Python's first check and whole texts do not."""
     return " ".join(map(_to_nfc, text.split(" ")))
-
-
-class CharacterPairs:
-    """The distinct pairs of a non-ASCII character and the one before it.
-
-    A batch has few of them, and they are enough to tell what will happen to each of its texts.
-    """
-
-    def __init__(self, texts: Strings) -> None:
-        pairs = np.empty(len(texts.data) // 2 + 1, np.int64)  # such a character has at least 2 bytes
-        offsets = np.zeros(len(texts) + 1, np.int64)
-        pair_characters(texts, pairs, offsets)
-        index = HashIndex(pairs[: offsets[-1]], distinct_share=0.1)
-        self._previous, self._current = unpack_pairs(index.distinct)
-        self._pairs_of_texts = IntLists(index.ids, offsets)
-
-    def may_change(self, lowercase: bool, strip_accents: str | None) -> Mask:
-        """Whether normalising may change each pair."""
-        effects = _normalizing_effects(lowercase, strip_accents).look_up(self._current)
-        changes, may_join = effects == CHANGES, effects == MAY_JOIN_PREVIOUS
-        if np.count_nonzero(may_join):
-            pairs = zip(self._previous[may_join].tolist(), self._current[may_join].tolist(), strict=True)
-            changes[may_join] = [_may_compose(previous, current) for previous, current in pairs]
-        return changes
-
-    def differ_from_sklearn(self, rule: Rule) -> Mask:
-        """The pairs at which the rule finds other tokens than scikit-learn. Looking them up fills in its table."""
-        current, previous = CHARACTER_KINDS[rule].look_up(self._current), CHARACTER_KINDS[rule].look_up(self._previous)
-        mark_matters = (previous == WORD) | (rule == "all")
-        return (current == SPACELESS) | ((current == MARK) & mark_matters)
-
-    def texts_with(self, chosen_pairs: Mask) -> Mask:
-        return self._pairs_of_texts.renumbered(np.where(chosen_pairs, 0, -1)).lengths > 0
-
-
-@functools.cache
-def _normalizing_effects(lowercase: bool, strip_accents: str | None) -> CodePointTable:
-    def effect(character: str) -> int:
-        forms = {preprocess_like_sklearn(character, lowercase, strip_accents), _to_nfc(character)}
-        if not character.isascii() and forms != {character}:
-            return CHANGES
-        is_hangul_vowel_or_final = "\u1160" <= character <= "\u11ff"
-        return MAY_JOIN_PREVIOUS if is_mark(character) or is_hangul_vowel_or_final else STAYS
-
-    return CodePointTable(effect)
-
-
-@functools.lru_cache(REMEMBERED_PAIRS)
-def _may_compose(previous: int, current: int) -> bool:
-    text = chr(previous) + chr(current)
-    # The second of two combining characters may compose with the letter before both.
-    return not unicodedata.is_normalized("NFC", text) or all(map(unicodedata.combining, text))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from functools import cached_property
 from itertools import accumulate
 
@@ -36,28 +35,29 @@ class Trie:
     def _indexes(self) -> tuple[HashIndex[Strings], list[HashIndex[Longs]]]:
         return HashIndex(self.tokens), [HashIndex(keys) for keys in self.levels]
 
-    def token_ids(self, tokens: Tokens) -> Ints:
-        """The id of each token, or -1."""
-        return self._indexes[0].find(tokens.distinct).take(tokens.units.items)
+    def find_tokens(self, tokens: Strings) -> Ints:
+        """The id of each, or -1."""
+        return self._indexes[0].find(tokens)
 
-    def look_up(self, tokens: Tokens) -> Iterator[Ints]:
-        """For each level, the id of the n-gram that starts at each token, or -1."""
-        ids, level_indexes = self.token_ids(tokens), self._indexes[1]
-        token_ids, keys = IntLists(ids, tokens.units.offsets), np.empty(len(ids), np.int64)
-        yield ids
-        for n, index in enumerate(level_indexes, 2):
-            ngram_keys(token_ids, ids, n, False, keys)
-            ids = index.find(keys)
-            yield ids
+    def token_ids(self, tokens: Tokens) -> Ints:
+        """The id at each token of the texts, or -1."""
+        return self.find_tokens(tokens.distinct).take(tokens.units.items)
+
+    def look_up(self, tokens: Tokens) -> Array:
+        """Shaped (level, token): the id of the n-gram that starts at that token, or -1."""
+        token_ids = IntLists(self.token_ids(tokens), tokens.units.offsets)
+        shorter_ids = token_ids.items
+        ids, keys = np.empty((len(self.levels) + 1, len(shorter_ids)), np.int32), np.empty(len(shorter_ids), np.int64)
+        ids[0] = shorter_ids
+        for level, index in enumerate(self._indexes[1], 1):
+            ngram_keys(token_ids, shorter_ids, level + 1, False, keys)
+            shorter_ids = index.find(keys, out=ids[level])
+        return ids
 
     def next_level_keys(self, tokens: Tokens) -> Longs:
         """The key of the next longer n-gram that starts at each token, or -1 unless both its (n-1)-grams are here."""
-        levels = self.look_up(tokens)
-        token_ids = longest_ids = next(levels)
-        for ids in levels:
-            longest_ids = ids
-        keys = np.empty(len(token_ids), np.int64)
-        ngram_keys(IntLists(token_ids, tokens.units.offsets), longest_ids, len(self.sizes) + 1, True, keys)
+        ids, keys = self.look_up(tokens), np.empty(len(tokens.units.items), np.int64)
+        ngram_keys(IntLists(ids[0], tokens.units.offsets), ids[-1], len(ids) + 1, True, keys)
         return keys
 
     def strings(self, separator: str) -> Strings:

@@ -24,7 +24,7 @@ from tfidf_cli.runtime.arrays.ragged import (
     unpack_pairs,
 )
 from tfidf_cli.runtime.arrays.strings import Strings
-from tfidf_cli.runtime.kernels.counting import count_rows, interleave
+from tfidf_cli.runtime.kernels.counting import count_rows, list_columns
 
 
 class _ThreadsZeros(threading.local):
@@ -75,32 +75,27 @@ class Vocabulary:
 
     def columns_of_units(self, tokens: Tokens) -> IntLists:
         """The column of each occurrence of a term in each unit."""
-        if not self.trie.levels:  # then a token's id is its node
-            return IntLists(self.trie.token_ids(tokens), tokens.units.offsets).renumbered(self.column_of_node)
-        slots = IntLists(self._slots(tokens), tokens.units.offsets * len(self._first_slots))
-        return slots.renumbered(self._column_of_slot)
+        if not self.trie.levels:  # then it is quicker to find the column of each distinct token just once
+            return tokens.units.renumbered(self._column_or_none.take(self.trie.find_tokens(tokens.distinct)))
+        nodes = IntLists(self.trie.look_up(tokens).ravel(), tokens.units.offsets)
+        columns = IntLists(np.empty(len(nodes.items) + 1, np.int32), np.zeros(len(nodes.offsets), np.int64))
+        count = list_columns(nodes, self._first_nodes, self._column_or_none, columns)
+        return IntLists(columns.items[:count], columns.offsets)
 
     def columns_at(self, tokens: Tokens) -> Array:
         """Shaped (token, n - 1): the column of the n-gram that starts at that token, or -1."""
-        return self._column_of_slot.take(self._slots(tokens)).reshape(-1, len(self._first_slots))
+        ids = self.trie.look_up(tokens).T
+        return self._column_or_none.take(np.where(ids >= 0, ids + self._first_nodes, -1))
 
     @cached_property
-    def _column_of_slot(self) -> Ints:
-        """Each level has a slot for its unknown n-grams, whose id is -1, and then one for each of its nodes."""
-        return np.insert(self.column_of_node, offsets_of(self.trie.sizes)[:-1], -1)
-
-    def _slots(self, tokens: Tokens) -> Ints:
-        """Token after token, the slots of the n-grams that start there, shortest first."""
-        levels = len(self._first_slots)
-        slots = np.empty(len(tokens.units.items) * levels, np.int32)
-        for level, ids in enumerate(self.trie.look_up(tokens)):
-            interleave(ids, self._first_slots[level], level, levels, slots)
-        return slots
+    def _column_or_none(self) -> Ints:
+        """`column_of_node`, with a last entry for the node -1."""
+        return np.append(self.column_of_node, np.int32(-1))
 
     @cached_property
-    def _first_slots(self) -> list[int]:
-        """The slot of each level's first node."""
-        return [start + level + 1 for level, start in enumerate(offsets_of(self.trie.sizes)[:-1].tolist())]
+    def _first_nodes(self) -> Longs:
+        """Of each level."""
+        return offsets_of(self.trie.sizes)[:-1]
 
     def subset(self, kept: Mask) -> Vocabulary:
         """With only these columns."""
