@@ -71,3 +71,17 @@ def prepared_for_peers(path, shuffled):
     if shuffled:
         random.Random(0).shuffle(rows)
     return rows
+
+
+def recombined(source, count):
+    """Any number of rows of real words. Each joins the first half of a text to the second half of one of its class."""
+    if (path := WORK / f"recombined-{count}-{source.parent.name}-{source.name}").exists():
+        return path
+    rows, halves, rng = rows_of(source), {}, random.Random(0)
+    for text, label in rows:
+        words = text.split()
+        halves.setdefault(label, []).append((" ".join(words[: len(words) // 2]), " ".join(words[len(words) // 2 :])))
+    labels = (label for _, label in rng.choices(rows, k=count))
+    return write_rows(
+        path.name, ((f"{rng.choice(halves[own])[0]} {rng.choice(halves[own])[1]}", own) for own in labels)
+    )

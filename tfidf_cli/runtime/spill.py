@@ -17,9 +17,9 @@ from tfidf_cli.runtime.handles import Handle, InMemory
 from tfidf_cli.runtime.limits import available_memory
 
 STORED_SHARE = 0.2  # of the memory limit; the rest is for the vocabulary, the weights and the batches in flight
-# Past this, temporary values go to disk whatever the limit. The system's file cache keeps that quick, and unlike
-# the heap it gives the memory back.
-MAX_TEMPORARY_BYTES = 120_000_000
+# Temporary values go to disk sooner. The system's file cache keeps that quick, and unlike the heap it gives the memory
+# back.
+TEMPORARY_SHARE, MAX_TEMPORARY_BYTES = 0.08, 500_000_000
 ALWAYS_FITS_BYTES = 40_000_000  # too little to be worth asking the system how much memory is free
 
 
@@ -93,7 +93,7 @@ class Store:
             return False
         if not self._limit and size <= ALWAYS_FITS_BYTES:
             return True
-        return size <= STORED_SHARE * (self._limit or available_memory())
+        return size <= (TEMPORARY_SHARE if temporary else STORED_SHARE) * (self._limit or available_memory())
 
     def _count(self, size: int) -> None:
         with self._lock:

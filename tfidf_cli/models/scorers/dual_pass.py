@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -12,10 +14,13 @@ from tfidf_cli.models.scorers.problem import Problem
 from tfidf_cli.models.training_set import Shard
 from tfidf_cli.runtime.array_types import Array, Doubles, Floats, Floats2D, Longs
 from tfidf_cli.runtime.arrays.lists import IntLists
-from tfidf_cli.runtime.arrays.ragged import hash_integers
-from tfidf_cli.runtime.kernels.dual import ClassArrays, ascend
+from tfidf_cli.runtime.kernels.dual import ClassArrays, add_changes, ascend
+from tfidf_cli.runtime.threads import map_within_task
 
 WORK_PER_CALL = 300_000_000  # entries times columns; Ctrl-C is heard only between two calls of a kernel
+# Both halves of a slice correct the same errors, so their steps are damped. At 1 the weights would swing back and
+# forth for ever. At 2 they would not swing at all, but would need more passes.
+HALVES_DAMPING = 1.5
 
 
 @frozen
@@ -45,11 +50,12 @@ class RandomSlice:
     seed: int
     number: int
     count: int
+    run_length: int  # neighbouring rows that are taken together
 
     def shuffled(self, rows: Longs) -> Longs:
-        if self.count > 1:
-            rows = rows[hash_integers(rows, self.seed) % self.count == self.number]
-        return np.random.default_rng(self.seed).permutation(rows)
+        runs = np.random.default_rng(self.seed).permutation(math.ceil(len(rows) / self.run_length))
+        positions = runs[self.number :: self.count, None] * self.run_length + np.arange(self.run_length)
+        return rows[positions[positions < len(rows)]]
 
 
 @frozen
@@ -61,6 +67,7 @@ class PassSettings:
     intercepts: Doubles  # at the start of the pass
     intercept_norms: Doubles
     replicas: int
+    in_halves: bool  # see `_ascend_in_halves`
     writable: Callable[[Array], Array]  # see `Workers.writable`
 
 
@@ -82,33 +89,62 @@ def visit_shard(
     (shard, duals), (row_slice, previous) = item
     replica = start or previous
     assert replica is not None
-    problem, weights = settings.problem, settings.writable(replica.weights)
+    replica = replace(replica, weights=settings.writable(replica.weights))
     duals = replace(duals, values=settings.writable(duals.values))
-    gap_and_loss = replica.gap_and_loss.copy()
+    step_on = partial(_ascend, shard, duals, settings)
+    order = row_slice.shuffled(duals.active_rows)
+    if settings.in_halves:
+        return duals, _ascend_in_halves(step_on, order, replica)
+    return duals, step_on(order, replica, settings.replicas)
 
-    intercept_norms = settings.intercept_norms * settings.replicas  # like the steps in the weights; see `ascend`
-    per_class = ClassArrays.zeros(weights.shape[1], problem.score_columns)
-    per_class.intercepts[: problem.score_columns] = settings.intercepts + intercept_norms * replica.dual_sum_changes
-    per_class.intercept_norms[: problem.score_columns] = intercept_norms
-    per_class.positive_weights[: problem.score_columns] = problem.positive_weights
-    per_class.step_sums[:] = replica.dual_sum_changes
-    costs, calls = (
-        duals.row_weights * np.float32(settings.C),
-        1 + len(shard.rows.values) * weights.shape[1] // WORK_PER_CALL,
+
+def _ascend_in_halves(step_on: Callable[[Longs, Replica, float], Replica], order: Longs, replica: Replica) -> Replica:
+    """Each half of the rows improves a copy of the weights, and then their changes are added up.
+
+    There are two halves whatever the number of threads, so that the result does not depend on it.
+    """
+
+    def step_on_copy(rows: Longs) -> Replica:
+        return step_on(rows, Replica(replica.weights.copy(), replica.dual_sum_changes, np.zeros(2)), HALVES_DAMPING)
+
+    def add_up(part: tuple[Floats, Floats, Floats]) -> None:
+        add_changes(*part, 1 / HALVES_DAMPING)
+
+    first, second = map_within_task(step_on_copy, np.array_split(order, 2))
+    parts = (np.array_split(own.weights.reshape(-1), 2) for own in (replica, first, second))
+    list(map_within_task(add_up, list(zip(*parts, strict=True))))
+    return Replica(
+        replica.weights,
+        first.dual_sum_changes + second.dual_sum_changes - replica.dual_sum_changes,
+        replica.gap_and_loss + first.gap_and_loss + second.gap_and_loss,
     )
-    for order in np.array_split(row_slice.shuffled(duals.active_rows), calls):
+
+
+def _ascend(
+    shard: Shard, duals: ShardDuals, settings: PassSettings, order: Longs, replica: Replica, damping: float
+) -> Replica:
+    """Step on these rows, which changes their duals and the replica's weights in place."""
+    problem, weights, gap_and_loss = settings.problem, replica.weights, replica.gap_and_loss.copy()
+    columns, per_class = problem.score_columns, ClassArrays.zeros(weights.shape[1], problem.score_columns)
+    intercept_changes = settings.intercept_norms * settings.replicas * replica.dual_sum_changes
+    per_class.intercepts[:columns] = settings.intercepts + intercept_changes
+    per_class.intercept_norms[:columns] = settings.intercept_norms * damping  # like the steps in the weights
+    per_class.positive_weights[:columns] = problem.positive_weights
+    per_class.step_sums[:] = replica.dual_sum_changes
+    costs = duals.row_weights * np.float32(settings.C)
+    for rows in np.array_split(order, 1 + len(shard.rows.values) * weights.shape[1] // WORK_PER_CALL):
         ascend(
             shard.rows,
             duals.positive_columns,
             costs,
             duals.squared_norms,
-            order,
+            rows,
             problem.loss,
-            problem.score_columns,
-            settings.replicas,
+            columns,
+            damping,
             per_class,
             duals.values,
             weights,
             gap_and_loss,
         )
-    return duals, Replica(weights, per_class.step_sums, gap_and_loss)
+    return Replica(weights, per_class.step_sums, gap_and_loss)

@@ -29,6 +29,7 @@ from tfidf_cli.runtime.kernels.dual import SOFTMAX
 MAX_PASSES = 300  # a solve that is on course to need more is left to L-BFGS
 RATE_WINDOW = 20  # passes over which the rate of convergence is measured
 MIN_VISITS_PER_PASS = 16  # to shards, if there are several
+RUN_LENGTH = 16  # rows of a large set are taken this many at a time, as a jump in memory takes as long as a step
 PRIOR_WEIGHT = 0.1  # added to each side's total, so that a class without rows has finite log odds
 INTERCEPT_NORM_SHARE = 0.05  # the intercept's feature has at least this share of a typical row's squared norm
 
@@ -42,9 +43,13 @@ class DualSolver:
         self._duals = training.store(partial(ShardDuals.zeros, problem=problem))
         self._typical_norm = max(self._workers.map(ShardDuals.median_squared_norm, self._duals)) or 1.0
         self._weights = padded_zeros(training.width, problem.score_columns)
-        self._dual_sums = np.zeros(
-            problem.score_columns
-        )  # over all rows; zero at the optimum if intercepts are unpenalised
+        shards_per_replica = len(training.shards) // self._workers.replicas
+        self._is_large = shards_per_replica > 1
+        self._slice_count = math.ceil(MIN_VISITS_PER_PASS / shards_per_replica) if self._is_large else 1
+        # Halves cost two copies of the weights at each visit, which must be little beside the visit's own work.
+        entries_per_visit = training.entries // (len(training.shards) * self._slice_count)
+        self._in_halves = self._is_large and self._workers.replicas == 1 and self._weights.size <= entries_per_visit
+        self._dual_sums = np.zeros(problem.score_columns)  # zero at the optimum, if intercepts are unpenalised
         positives, negatives = problem.positive_totals + PRIOR_WEIGHT, problem.negative_totals + PRIOR_WEIGHT
         self._minority_totals = np.minimum(positives, negatives)
         if problem.penalises_intercepts:
@@ -56,13 +61,13 @@ class DualSolver:
 
     def solve(self, C: float, tolerance: float, max_passes: int = MAX_PASSES) -> Solution:
         """Stop at the tolerance, or once it is plain that it will not be reached."""
-        intercept_norms = self._intercept_norms(C)
+        workers, intercept_norms = self._workers, self._intercept_norms(C)
         relative_gaps: list[float] = []
         while True:
             intercepts = self._intercept_centre + intercept_norms * self._dual_sums
             gap, loss = self._run_pass(
                 PassSettings(
-                    self._problem, C, intercepts, intercept_norms, self._workers.replicas, self._workers.writable
+                    self._problem, C, intercepts, intercept_norms, workers.replicas, self._in_halves, workers.writable
                 )
             )
             intercepts = self._intercept_centre + intercept_norms * self._dual_sums
@@ -74,9 +79,7 @@ class DualSolver:
                 gap += self._gap_from_intercepts(C)
             relative_gaps.append(gap / max(objective, 1e-30))
             progress(f"Training: pass {len(relative_gaps)}")
-            if relative_gaps[-1] <= tolerance or _is_stalled(
-                relative_gaps, tolerance, max_passes * self._workers.replicas
-            ):
+            if relative_gaps[-1] <= tolerance or _is_stalled(relative_gaps, tolerance, max_passes * workers.replicas):
                 weights = self._weights[:, : self._problem.score_columns].copy()
                 return Solution(
                     weights, intercepts.astype(np.float32), float(gap), float(objective), len(relative_gaps)
@@ -122,11 +125,11 @@ class DualSolver:
         the passes.
         """
         shard_groups = np.arange(len(self._duals)).reshape(-1, self._workers.replicas)
-        slice_count = math.ceil(MIN_VISITS_PER_PASS / len(shard_groups)) if len(shard_groups) > 1 else 1
+        slice_count, run_length = self._slice_count, RUN_LENGTH if self._is_large else 1
         seeds = self._random.integers(2**62, size=len(self._duals)).tolist()
         for slice_number in range(slice_count):
             for group in self._random.permutation(shard_groups).tolist():
-                yield group, [RandomSlice(seeds[shard], slice_number, slice_count) for shard in group]
+                yield group, [RandomSlice(seeds[shard], slice_number, slice_count, run_length) for shard in group]
 
 
 def _is_stalled(relative_gaps: list[float], tolerance: float, max_passes: int) -> bool:

@@ -138,7 +138,7 @@ def ascend(
     order: Longs,
     loss: int,
     classes: int,
-    replicas: float,
+    damping: float,
     per_class: ClassArrays,
     duals: Floats2D,
     weights: Floats2D,
@@ -146,9 +146,10 @@ def ascend(
 ) -> None:
     """Step once on each row in `order`, and add the gap and the loss seen on the way to `gap_and_loss`.
 
-    `replicas` is the number of copies of the weights that will be averaged (sigma in CoCoA+, Ma et al. 2015).
+    Where other copies of the weights are improved at the same time, each step moves this copy `damping` times as
+    far, and is shorter to match (sigma in CoCoA+, Ma et al. 2015). Otherwise it is 1.
     """
-    step_scale, last = np.float32(replicas), len(order) - 1
+    step_scale, last = np.float32(damping), len(order) - 1
     for position in range(len(order)):
         # Rows come in random order, so each would otherwise wait for memory.
         later = order[min(position + OFFSETS_LOOKAHEAD, last)]
@@ -189,3 +190,10 @@ def ascend(
             per_class.steps[c] *= step_scale
         if step_size > 0:
             multiply_row(rows, i, weights, per_class.steps, update_weights=True)
+
+
+@kernel
+def add_changes(weights: Floats, first: Floats, second: Floats, share: float) -> None:
+    """Add to the weights this share of how far each of two copies has moved from them."""
+    for k in range(len(weights)):
+        weights[k] += np.float32(share) * ((first[k] - weights[k]) + (second[k] - weights[k]))
