@@ -12,12 +12,14 @@ from tfidf_cli.data.batch import Batch
 from tfidf_cli.data.records import FORMULA_GUARD
 from tfidf_cli.data.texts import DetailColumn, Texts
 from tfidf_cli.frozen import frozen
-from tfidf_cli.runtime.array_types import Longs, Selection
+from tfidf_cli.runtime.array_types import Longs, Mask, Selection
 from tfidf_cli.runtime.arrays.index import HashIndex
 from tfidf_cli.runtime.arrays.ragged import hash_integers
 from tfidf_cli.runtime.arrays.strings import Strings
+from tfidf_cli.runtime.kernels.text import squeeze_spaces
 
 NO_HASH = 0  # the signature of an empty string
+IS_SPACE = np.array([chr(byte).isspace() for byte in range(256)])
 
 
 def comparable(text: str) -> str:
@@ -26,14 +28,25 @@ def comparable(text: str) -> str:
 
 
 def text_hashes(texts: Strings) -> Longs:
-    return Strings.of(map(comparable, texts.tolist())).signatures()
+    """Of each `comparable` text. Python is slow, so a kernel takes those in ASCII."""
+    folded, non_ascii_rows = texts.with_ascii_folded(lowercase=True)
+    other_rows = np.append(non_ascii_rows, np.flatnonzero(_starts_with_guard(folded)))
+    squeezed = Strings(folded.data, folded.starts, folded.ends.copy())
+    squeeze_spaces(squeezed, IS_SPACE)
+    hashes = squeezed.signatures()
+    hashes[other_rows] = Strings.of(map(comparable, texts[other_rows].tolist())).signatures()
+    return hashes
 
 
 def id_hashes(ids: Strings) -> Longs:
     ids = ids.strip()
-    is_guarded = ids.lengths > 0
-    is_guarded[is_guarded] = ids.data[ids.starts[is_guarded]] == ord(FORMULA_GUARD)
-    return Strings(ids.data, ids.starts + is_guarded, ids.ends).signatures()
+    return Strings(ids.data, ids.starts + _starts_with_guard(ids), ids.ends).signatures()
+
+
+def _starts_with_guard(cells: Strings) -> Mask:
+    is_guarded = cells.lengths > 0
+    is_guarded[is_guarded] = cells.data[cells.starts[is_guarded]] == ord(FORMULA_GUARD)
+    return is_guarded
 
 
 def detail_hashes(columns: Mapping[str, Strings]) -> Longs | None:

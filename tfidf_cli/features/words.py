@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from tfidf_cli.features.blocks.ngrams.characters import CHARACTER_KINDS
-from tfidf_cli.features.blocks.ngrams.normalizing import fold_case_of_ascii, normalize
+from tfidf_cli.features.blocks.ngrams.normalizing import normalize
 from tfidf_cli.features.blocks.ngrams.tokens import find_spans
 from tfidf_cli.features.blocks.protocol import Words
 from tfidf_cli.runtime.array_types import Longs, Mask
@@ -45,7 +45,7 @@ def hashes_ignoring_case(words: Strings) -> Longs:
 
 def are_spaceless(words: Strings) -> Mask:
     """Whether each starts in a script such as Chinese or Thai, so that it may really be many words."""
-    is_spaceless, (_, non_ascii) = np.zeros(len(words), bool), fold_case_of_ascii(words, False)
+    is_spaceless, (_, non_ascii) = np.zeros(len(words), bool), words.with_ascii_folded(lowercase=False)
     first_characters = np.array([ord(word[0]) for word in words[non_ascii].tolist()], np.int64)
     is_spaceless[non_ascii] = CHARACTER_KINDS["words"].look_up(first_characters) == SPACELESS
     return is_spaceless

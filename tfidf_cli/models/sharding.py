@@ -6,13 +6,16 @@ import math
 from collections.abc import Sequence
 from functools import partial
 
+import numpy as np
+
 from tfidf_cli.data.batch import Batch
 from tfidf_cli.data.batch_notes import BatchNotes
 from tfidf_cli.data.labels import LabelSummary
-from tfidf_cli.data.origins import require_same_flags
+from tfidf_cli.data.origins import Origins, require_same_flags
 from tfidf_cli.frozen import frozen
 from tfidf_cli.models.label_space import LabelSpace
 from tfidf_cli.models.training_set import Shard, TrainingSet
+from tfidf_cli.runtime.arrays.lists import IntLists
 from tfidf_cli.runtime.arrays.matrix import SparseMatrix
 from tfidf_cli.runtime.arrays.ragged import hash_integers, split_positions
 from tfidf_cli.runtime.handles import Handle, consume
@@ -55,7 +58,8 @@ def shuffle_into_shards(
     count = shard_count(max(entries, by_rows), workers.replicas)
     split = partial(_split, classes=labels.classes, count=count, seed=seed)
     pieces = workers.shuffle(split, consume(batches), count, "Shuffling rows")
-    shards = workers.store(Shard.concatenate, consume(pieces))
+    join = partial(_join_in_random_order, seed=seed) if count > workers.replicas else Shard.concatenate
+    shards = workers.store(join, consume(pieces))
     return TrainingSet(workers, shards, labels, rows, width, entries, summaries[0].origin_flags)
 
 
@@ -70,3 +74,14 @@ def _split(batch: Batch[SparseMatrix], classes: Sequence[str], count: int, seed:
         return [whole]
     shard_of_row = hash_integers(whole.row_hashes(), seed) % count
     return [whole[rows] for rows in split_positions(shard_of_row, count)]
+
+
+def _join_in_random_order(pieces: Sequence[Shard], seed: int) -> Shard:
+    """The solver takes neighbouring rows of a large set together, so they must not be alike, as in a sorted file."""
+    order = np.random.default_rng(seed).permutation(sum(map(len, pieces)))
+    return Shard(
+        SparseMatrix.concatenate_in_order([piece.rows for piece in pieces], order),
+        IntLists.concatenate([piece.labels for piece in pieces])[order],
+        np.concatenate([piece.weights for piece in pieces])[order],
+        Origins.concatenate([piece.origins for piece in pieces])[order],
+    )

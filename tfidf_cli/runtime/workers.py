@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from itertools import chain
 
 from tfidf_cli.frozen import frozen
@@ -111,7 +111,7 @@ class Workers:
     def in_background[R](self, function: Callable[[], R]) -> Callable[[], R]:
         """Start the function now if there is a core to spare. Call what this returns to wait for the result."""
         if self.jobs == 1:
-            return function
+            return cache(function)
         pool = ThreadPoolExecutor(1)
         future = pool.submit(function)
         pool.shutdown(wait=False)

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from tfidf_cli.data.batch import Batch
-from tfidf_cli.data.matching import combined, detail_hashes, text_hashes
+from tfidf_cli.data.batch import Batch, split_into_batches
+from tfidf_cli.data.matching import NO_HASH, combined, detail_hashes, text_hashes
 from tfidf_cli.data.origins import Origins
 from tfidf_cli.data.texts import JOINED_TEXT, Texts
 from tfidf_cli.errors import DataError
 from tfidf_cli.features.fitting import fit_transform
 from tfidf_cli.frozen import frozen
 from tfidf_cli.models.training_set import Shard
-from tfidf_cli.runtime.array_types import Ints, Longs, Selection
+from tfidf_cli.runtime.array_types import Ints, Longs, Mask, Selection
 from tfidf_cli.runtime.arrays.lists import IntLists
 from tfidf_cli.runtime.arrays.strings import Strings
 from tfidf_cli.runtime.workers import Workers
@@ -61,28 +60,56 @@ class RowKeys:
         sketches = Sketches(self.sketches.ranks[rows], self.sketches.unique_terms[rows])
         return RowKeys(self.hashes[rows], sketches, self.labels[rows], self.origins[rows])
 
+    def copies(self, rarity: TermRarity) -> Copies:
+        return Copies.of(self.hashes, self.sketches, rarity, self.origins.details)
+
 
 def find_groups(keys: RowKeys, rarity: TermRarity) -> Longs:
     """A number for each row's group, which does not depend on the order of the rows."""
-    first_rows, group_keys = first_copies(keys, rarity), keys.origins.group_keys(keys.hashes)
-    if keys.origins.groups is not None:
-        first_in_given_group = first_with_same_key(group_keys)
-        joined = first_linked_rows(first_in_given_group, first_rows)
-        is_too_large = np.bincount(joined)[joined] > MAX_JOINED_SHARE * len(keys)
-        first_rows = np.where(is_too_large, first_in_given_group, joined)
-    lowest_keys = group_keys.copy()
-    np.minimum.at(lowest_keys, first_rows, group_keys)
-    return lowest_keys[first_rows]
+    return keys.copies(rarity).groups(keys.origins)
 
 
-def first_copies(keys: RowKeys, rarity: TermRarity) -> Ints:
-    """For each row, the first of its copies and near copies."""
-    first_equal = first_with_same_key(keys.hashes)
-    first_near = with_same_details(first_near_copies(keys.sketches, rarity), keys.origins.details)
-    chains = first_linked_rows(first_equal, first_near)
-    distinct_rows = np.bincount(chains, first_equal == np.arange(len(keys)))
-    is_template = distinct_rows[chains] > max(MAX_CHAIN_SHARE * len(keys), MAX_CHAIN_ROWS)
-    return np.where(is_template, first_equal, chains)
+@frozen
+class Copies:
+    hashes: Longs  # equal for equal rows
+    first_equal: Ints  # for each row, the first that it repeats, or else itself
+    first_near: Ints  # and the first that a chain of near copies links it to
+
+    @classmethod
+    def of(cls, hashes: Longs, sketches: Sketches, rarity: TermRarity, details: Longs | None) -> Copies:
+        return cls(hashes, first_with_same_key(hashes), with_same_details(first_near_copies(sketches, rarity), details))
+
+    @classmethod
+    def in_text(cls, workers: Workers, rows: Texts) -> tuple[Copies, Mask]:
+        """For rows that have no features yet, and whether each has any text. Case and spacing are ignored."""
+        texts, details = rows.joined(), detail_hashes(rows.columns)
+        batches = split_into_batches(Batch(Texts({JOINED_TEXT: texts})))
+        hashes = np.concatenate(list(workers.map_locally(lambda lazy: text_hashes(lazy().content.joined()), batches)))
+        return cls.of(combined(hashes, details), *sketch_words(workers, texts), details), hashes != NO_HASH
+
+    def among(self, rows: Longs) -> Copies:
+        """Only these rows, numbered from 0."""
+        hashes = self.hashes[rows]
+        return Copies(hashes, first_with_same_key(hashes), first_with_same_key(self.first_near[rows].astype(np.int64)))
+
+    def groups(self, origins: Origins) -> Longs:
+        """See `find_groups`."""
+        first_rows, group_keys = self.first_copies(), origins.group_keys(self.hashes)
+        if origins.groups is not None:
+            first_in_given_group = first_with_same_key(group_keys)
+            joined = first_linked_rows(first_in_given_group, first_rows)
+            is_too_large = np.bincount(joined)[joined] > MAX_JOINED_SHARE * len(self.hashes)
+            first_rows = np.where(is_too_large, first_in_given_group, joined)
+        lowest_keys = group_keys.copy()
+        np.minimum.at(lowest_keys, first_rows, group_keys)
+        return lowest_keys[first_rows]
+
+    def first_copies(self) -> Ints:
+        """For each row, the first of its copies and near copies."""
+        chains, rows = first_linked_rows(self.first_equal, self.first_near), len(self.hashes)
+        distinct_rows = np.bincount(chains, self.first_equal == np.arange(rows))
+        is_template = distinct_rows[chains] > max(MAX_CHAIN_SHARE * rows, MAX_CHAIN_ROWS)
+        return np.where(is_template, self.first_equal, chains)
 
 
 def with_same_details(first_rows: Ints, details: Longs | None) -> Ints:
@@ -97,11 +124,9 @@ def first_with_same_key(keys: Longs) -> Ints:
 
 
 def find_groups_in_text(workers: Workers, batch: Batch[Texts]) -> Longs:
-    """`find_groups` for rows that have no features yet. Case and spacing are ignored."""
-    texts, origins = batch.content.joined(), replace(batch.origins, details=detail_hashes(batch.content.columns))
-    sketches, rarity = sketch_words(workers, texts)
-    hashes = combined(text_hashes(texts), origins.details)
-    return find_groups(RowKeys(hashes, sketches, batch.true_labels.ids, origins), rarity)
+    """`find_groups` for rows that have no features yet."""
+    copies, _ = Copies.in_text(workers, batch.content)
+    return copies.groups(batch.origins)
 
 
 def sketch_words(workers: Workers, texts: Strings) -> tuple[Sketches, TermRarity]:

@@ -30,12 +30,13 @@ from tfidf_cli.selection.fitted_terms import FittedTerms
 from tfidf_cli.selection.folds import Fold, score_folds, score_rough_fits
 from tfidf_cli.selection.splitter import MAX_ROWS_IN_FOLDS, make_folds
 from tfidf_cli.selection.validation import validation_fold, without_training_copies
-from tfidf_cli.settings.schema import ClassifierSettings
+from tfidf_cli.settings.schema import TOLERANCE, ClassifierSettings
 
-UNCONVERGED_GAP = 1e-3
+UNCONVERGED_FACTOR = 10  # times the tolerance
 FOLDS = 5
 FEW_ROWS = 20_000
 SPARSE_ROWS, MORE_SPARSE_ROWS = 1000, 10_000  # held out for the sparse scorer, if one fold has fewer
+SLOW_FIT_ENTRIES, CALIBRATION_ROWS = 10_000_000, 2000
 MAX_ROWS_FOR_TWO_FITS = 2_000_000  # at the same time; each keeps some numbers for every row in memory
 
 GetFolds = Callable[[], Sequence[Fold]]  # makes them on its first call, since not every fit needs them
@@ -80,7 +81,7 @@ def fit_classifier(
         decision, fit = _decide(held_out, training.labels, settings), final_fit()
     else:
         decision, fit = _decide(None, training.labels, settings), fit_scorer(training, settings)
-    if fit.gap > UNCONVERGED_GAP:
+    if fit.gap > UNCONVERGED_FACTOR * max(settings.tol, TOLERANCE):
         warn(
             "Training did not fully converge, so the model may be less accurate. A smaller -C or --norm l2 would help."
         )
@@ -117,7 +118,8 @@ def _make_folds(
         wanted_rows = MORE_SPARSE_ROWS if settings.has_target or training.origin_flags else SPARSE_ROWS
         folds = make_folds(training, terms, 2 * FOLDS, settings.seed, max(wanted_rows, training.rows // (2 * FOLDS)))
     else:
-        folds = make_folds(training, terms, _fold_count(settings, training.rows), settings.seed)
+        enough = CALIBRATION_ROWS if _only_calibrates_a_slow_fit(training, settings) else None
+        folds = make_folds(training, terms, _fold_count(settings, training.rows), settings.seed, enough)
     if not folds and training.origin_flags:
         raise DataError("No rows can be held out, as no class is in two groups. Check --group-column.")
     if "--time-column" in training.origin_flags:
@@ -125,6 +127,12 @@ def _make_folds(
     if not folds:
         warn("No rows could be held out, as no class has two distinct ones, so probabilities are not calibrated.")
     return folds
+
+
+def _only_calibrates_a_slow_fit(training: TrainingSet, settings: ClassifierSettings) -> bool:
+    """A calibration has only a number or two to find, which takes few rows."""
+    has_other_uses = settings.C is None or settings.has_target or training.labels.multi_label or training.origin_flags
+    return not has_other_uses and training.entries > SLOW_FIT_ENTRIES and training.rows <= MAX_ROWS_IN_FOLDS
 
 
 def _check_earlier_classes(earlier: TrainingSet) -> None:

@@ -21,7 +21,7 @@ from tfidf_cli.runtime.arrays.matrix import SparseMatrix
 from tfidf_cli.runtime.handles import Handle, Pair
 from tfidf_cli.selection.fitted_terms import FittedTerms
 from tfidf_cli.selection.folds import Fold, HeldOutRows, document_frequencies, take_held_out
-from tfidf_cli.selection.groups import RowKeys, find_groups, first_copies
+from tfidf_cli.selection.groups import RowKeys, find_groups
 from tfidf_cli.selection.near_copies import TermRarity
 from tfidf_cli.selection.splits import Split
 
@@ -68,7 +68,7 @@ def _find_copies(shards: tuple[Shard, Shard], rarity: TermRarity) -> Mask:
         [RowKeys.of(replace(shard, origins=Origins(details=shard.origins.details)), rarity) for shard in shards]
     )
     first, second = shards
-    return (first_copies(keys, rarity)[len(first) :] < len(first)) & (second.rows.lengths > 0)
+    return (keys.copies(rarity).first_copies()[len(first) :] < len(first)) & (second.rows.lengths > 0)
 
 
 def require_new_rows(is_copy: Mask) -> None:

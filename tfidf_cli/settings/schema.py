@@ -11,6 +11,7 @@ INPUT_FORMATS = ("csv", "tsv", "jsonl", "json", "parquet", "arrow", "xlsx", "fas
 OUTPUT_FORMATS = ("csv", "tsv", "jsonl", "xlsx", "parquet")
 CLASSIFIERS = ("logistic", "svm", "nb")
 MANY_CLASSES, MAX_CLASSES = 800, 200_000  # from the first, sparse weights pay; a class must fit 20 bits
+TOLERANCE = 1e-4  # of the duality gap, relative to the objective
 MAX_SELECTED = 10_000  # rows that `select` picks at a time
 SHORTLIST_SIZE = 32  # classes that the sparse scorer ranks for each row; saved models rely on it
 
@@ -63,6 +64,9 @@ class ClassifierSettings:
         "NUMBER",
         "Inverse strength of regularisation. Default: chosen on held-out rows.",
         flag="-C",
+    )
+    tol: float = setting(
+        TOLERANCE, values.share, "SHARE", "Stop once the objective is within this share of its minimum."
     )
     scorer: str | None = one_of(
         None,

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import field, replace
+from functools import partial
 
 import numpy as np
 
 from tfidf_cli.data.batch import Batch
-from tfidf_cli.data.matching import NO_HASH, combined, detail_hashes, text_hashes
 from tfidf_cli.data.records import Records
+from tfidf_cli.data.request import ReadRequest
 from tfidf_cli.data.texts import Texts
 from tfidf_cli.errors import no_rows_error
 from tfidf_cli.frozen import frozen
@@ -16,8 +17,7 @@ from tfidf_cli.json_form import FLATTENED, OMITTED
 from tfidf_cli.runtime.array_types import Array, Ints, Longs, Mask
 from tfidf_cli.runtime.arrays.strings import Strings
 from tfidf_cli.runtime.workers import Workers
-from tfidf_cli.selection.groups import first_with_same_key, sketch_words, with_same_details
-from tfidf_cli.selection.near_copies import first_near_copies
+from tfidf_cli.selection.groups import Copies
 from tfidf_cli.settings.config import Config
 from tfidf_cli.workflows.inputs import Data, read_all, request_for
 from tfidf_cli.workflows.label_errors import Suspect, find_label_errors
@@ -89,19 +89,21 @@ def audit(workers: Workers, data: Data, test: Data, config: Config, top: int | N
         raise no_rows_error(labelled=True)
     warn_of_conflicting_ids(Workers(workers.jobs), [batch], list(class_rows))
     is_labelled = ~batch.true_labels.is_unlabelled
-    findings = _check_rows(workers, batch, is_labelled)
+    test_texts = _read_test_texts(workers, test, request) if test else None
+    all_texts = batch.content if test_texts is None else Texts.concatenate([batch.content, test_texts])
+    get_copies = workers.in_background(partial(Copies.in_text, workers, all_texts))  # much of it takes just one core
+    errors = find_label_errors(workers, batch, np.flatnonzero(is_labelled), lambda: get_copies()[0], config, top)
+    copies, has_text = get_copies()
+    findings = _check_rows(batch, copies, has_text, is_labelled)
     empty, unlabelled, duplicate, near_duplicate, conflicting = (len(finding.rows) for finding in findings)
 
     overlap = None
-    if test:
-        test_request = replace(request, settings=replace(config.data, split=None), labels="unused", may_hold_out=False)
-        test_texts = read_all(workers, test, test_request, labelled_only=False).content
-        exact, near = _find_in_training(workers, batch.content, test_texts)
+    if test_texts is not None:
+        exact, near = _find_in_training(test_texts, copies, has_text, len(batch))
         findings += [exact, near]
         share = (len(exact.rows) + len(near.rows)) / len(test_texts)
         overlap = TestOverlap(len(test_texts), share, len(exact.rows), len(near.rows))
 
-    errors = find_label_errors(workers, batch, np.flatnonzero(is_labelled), config, top)
     return Audit(
         rows=len(batch),
         classes={name: ClassSize(rows, rows / int(is_labelled.sum())) for name, rows in sorted(class_rows.items())},
@@ -120,20 +122,15 @@ def audit(workers: Workers, data: Data, test: Data, config: Config, top: int | N
     )
 
 
-def _find_copies(workers: Workers, rows: Texts) -> tuple[Mask, Ints, Ints]:
-    """Whether each row has text, the first row that it repeats, and the first that it nearly repeats."""
-    texts, details = rows.joined(), detail_hashes(rows.columns)
-    hashes, first_near_copy = text_hashes(texts), first_near_copies(*sketch_words(workers, texts))
-    return (
-        hashes != NO_HASH,
-        first_with_same_key(combined(hashes, details)),
-        with_same_details(first_near_copy, details),
-    )
+def _read_test_texts(workers: Workers, test: Data, request: ReadRequest) -> Texts:
+    request = replace(request, settings=replace(request.settings, split=None), labels="unused", may_hold_out=False)
+    return read_all(workers, test, request, labelled_only=False).content
 
 
-def _check_rows(workers: Workers, batch: Batch[Texts], is_labelled: Mask) -> list[Finding]:
-    texts = batch.content.joined()
-    has_text, first_copy, first_near_copy = _find_copies(workers, batch.content)
+def _check_rows(batch: Batch[Texts], copies: Copies, has_text: Mask, is_labelled: Mask) -> list[Finding]:
+    """`copies` and `has_text` start with the batch's rows, and go on with any test rows."""
+    texts, own = batch.content.joined(), slice(len(batch))
+    has_text, first_copy, first_near_copy = has_text[own], copies.first_equal[own], copies.first_near[own]
     repeats = np.flatnonzero(has_text & (first_copy != np.arange(len(batch))))
     near_repeats = np.flatnonzero((first_copy == np.arange(len(batch))) & (first_near_copy != first_copy))
     conflicts = np.flatnonzero(_has_conflict(first_copy, batch.true_labels.ids.set_hashes(), has_text & is_labelled))
@@ -148,17 +145,20 @@ def _check_rows(workers: Workers, batch: Batch[Texts], is_labelled: Mask) -> lis
 
 def _has_conflict(first_copy: Ints, label_hashes: Longs, is_eligible: Mask) -> Mask:
     """Whether each row's text appears with more than one label."""
-    distinct_pairs = np.unique(np.stack([first_copy, label_hashes], axis=1)[is_eligible], axis=0)
-    labels_of_text = np.bincount(distinct_pairs[:, 0], minlength=len(first_copy))
-    return is_eligible & (labels_of_text[first_copy] > 1)
+    rows = np.flatnonzero(is_eligible)
+    one_label_hash = np.zeros(len(first_copy), np.int64)  # for each text, that of any one of its rows
+    one_label_hash[first_copy[rows]] = label_hashes[rows]
+    has_other_label = np.zeros(len(first_copy), bool)
+    has_other_label[first_copy[is_eligible & (label_hashes != one_label_hash[first_copy])]] = True
+    return is_eligible & has_other_label[first_copy]
 
 
-def _find_in_training(workers: Workers, training: Texts, test: Texts) -> tuple[Finding, Finding]:
+def _find_in_training(test: Texts, copies: Copies, has_text: Mask, training_rows: int) -> tuple[Finding, Finding]:
     """The test rows that repeat a training row, and those that nearly do."""
-    of_both = _find_copies(workers, Texts.concatenate([training, test]))
-    has_text, first_copy, first_near_copy = (own[len(training) :] for own in of_both)
-    is_copy = has_text & (first_copy < len(training))
-    exact, near = np.flatnonzero(is_copy), np.flatnonzero((first_near_copy < len(training)) & ~is_copy)
+    own = slice(training_rows, None)
+    has_text, first_copy, first_near_copy = has_text[own], copies.first_equal[own], copies.first_near[own]
+    is_copy = has_text & (first_copy < training_rows)
+    exact, near = np.flatnonzero(is_copy), np.flatnonzero((first_near_copy < training_rows) & ~is_copy)
     return (
         Finding("test_duplicates", test.joined(), exact, first_copy[exact]),
         Finding("test_near_duplicates", test.joined(), near, first_near_copy[near]),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import field, fields
 
 import numpy as np
@@ -27,7 +28,7 @@ from tfidf_cli.scoring.class_table import ClassTable
 from tfidf_cli.selection.choosing_c import SPARSE_C
 from tfidf_cli.selection.fitted_terms import FittedTerms
 from tfidf_cli.selection.folds import Fold, score_rough_fits
-from tfidf_cli.selection.groups import find_groups_in_text
+from tfidf_cli.selection.groups import Copies
 from tfidf_cli.selection.splits import assign_folds, random_splits
 from tfidf_cli.selection.training import FOLDS
 from tfidf_cli.settings.blocks import NgramSettings
@@ -37,6 +38,9 @@ from tfidf_cli.settings.schema import MANY_CLASSES
 # The model whose held-out probabilities rank the rows, except for what the user sets.
 DEFAULT_MODEL = Config.of(tokens="all", ngram_range=(1, 2), min_df=2, tf="log", term_weights="nb", C=3, calibrate=True)
 DEFAULT_SPARSE_MODEL = Config.of(ngram_range=(1, 2), tf="log", scorer="sparse", C=SPARSE_C)
+# With so many rows, neither half of them nor the rare terms add much to a model.
+MANY_ROWS, MANY_ROWS_PER_CLASS = 250_000, 25_000
+FOLDS_IF_MANY_ROWS, MIN_DF_IF_MANY_ROWS = 2, 10
 
 
 @frozen
@@ -66,7 +70,12 @@ class LabelErrors:
 
 
 def find_label_errors(
-    workers: Workers, whole: Batch[Texts], rows: Longs, config: Config, top: int | None
+    workers: Workers,
+    whole: Batch[Texts],
+    rows: Longs,
+    get_copies: Callable[[], Copies],
+    config: Config,
+    top: int | None,
 ) -> LabelErrors:
     """Rank these rows by the held-out probability of their own label. Without `top`, only the suspect ones."""
     batch = whole[rows]
@@ -74,6 +83,8 @@ def find_label_errors(
         labels = LabelSpace.choose([batch.true_labels.summary()], config.data)
         is_sparse = with_scorer(config.classifier, labels).is_sparse
         default = DEFAULT_SPARSE_MODEL if is_sparse else DEFAULT_MODEL
+        if _has_many_rows(len(batch), labels):
+            default = default.updated(min_df=MIN_DF_IF_MANY_ROWS)
         if any(block.is_embedding for block in config.blocks):
             default = default.without("term_weights")
         if any(isinstance(block, NgramSettings) and block.analyzer != "word" for block in config.blocks):
@@ -88,8 +99,11 @@ def find_label_errors(
     training = TrainingSet.in_memory(
         workers, Shard.of(Batch(matrix, batch.labels), labels.classes), labels, vectorizer.width
     )
-    groups, terms = find_groups_in_text(workers, batch), FittedTerms.of(vectorizer)
-    fold_of_row = np.maximum(assign_folds(groups, batch.true_labels.ids, FOLDS, settings.seed), 0)  # all are scored
+    groups, terms = get_copies().among(rows).groups(batch.origins), FittedTerms.of(vectorizer)
+    fold_count = FOLDS_IF_MANY_ROWS if _has_many_rows(len(batch), labels) else FOLDS
+    fold_of_row = np.maximum(
+        assign_folds(groups, batch.true_labels.ids, fold_count, settings.seed), 0
+    )  # all are scored
     folds = [
         Fold.of(training, [InMemory(split)], terms, terms.document_frequencies)
         for split in random_splits(groups, fold_of_row)
@@ -127,6 +141,10 @@ def find_label_errors(
         strict=True,
     )
     return LabelErrors(int(is_suspect.sum()), list(ranked))
+
+
+def _has_many_rows(rows: int, labels: LabelSpace) -> bool:
+    return rows > max(MANY_ROWS, MANY_ROWS_PER_CLASS * len(labels))
 
 
 def _least_likely_yes_or_no(probabilities: ClassTable, labels: IntLists) -> Floats:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -21,6 +21,7 @@ WORK_PER_CALL = 300_000_000  # entries times columns; Ctrl-C is heard only betwe
 # Both halves of a slice correct the same errors, so their steps are damped. At 1 the weights would swing back and
 # forth for ever. At 2 they would not swing at all, but would need more passes.
 HALVES_DAMPING = 1.5
+GENTLE_SHARE, MAX_GENTLE_ROWS, GENTLE_DAMPING = 0.1, 500, 40
 
 
 @frozen
@@ -67,6 +68,7 @@ class PassSettings:
     intercepts: Doubles  # at the start of the pass
     intercept_norms: Doubles
     replicas: int
+    ends_gently: bool  # see `_stretches`
     in_halves: bool  # see `_ascend_in_halves`
     writable: Callable[[Array], Array]  # see `Workers.writable`
 
@@ -132,12 +134,13 @@ def _ascend(
     per_class.positive_weights[:columns] = problem.positive_weights
     per_class.step_sums[:] = replica.dual_sum_changes
     costs = duals.row_weights * np.float32(settings.C)
-    for rows in np.array_split(order, 1 + len(shard.rows.values) * weights.shape[1] // WORK_PER_CALL):
+    calls = 1 + len(shard.rows.values) * weights.shape[1] // WORK_PER_CALL
+    for rows, squared_norms in _stretches(order, calls, duals.squared_norms, settings.ends_gently):
         ascend(
             shard.rows,
             duals.positive_columns,
             costs,
-            duals.squared_norms,
+            squared_norms,
             rows,
             problem.loss,
             columns,
@@ -148,3 +151,17 @@ def _ascend(
             gap_and_loss,
         )
     return Replica(weights, per_class.step_sums, gap_and_loss)
+
+
+def _stretches(order: Longs, count: int, squared_norms: Floats, ends_gently: bool) -> Iterator[tuple[Longs, Floats]]:
+    """The rows for each call of the kernel, and the squared norms that it is to assume.
+
+    Far from the optimum, each step of the SVM jolts the intercepts, so its last few rows can cost several points of
+    accuracy. To end gently, those rows pass for much longer than they are, which shortens their steps.
+    """
+    gentle_rows = min(int(GENTLE_SHARE * len(order)), MAX_GENTLE_ROWS) if ends_gently else 0
+    usual, last = np.split(order, [len(order) - gentle_rows])
+    for rows in np.array_split(usual, count):
+        yield rows, squared_norms
+    if gentle_rows:
+        yield last, squared_norms * np.float32(GENTLE_DAMPING)

@@ -24,9 +24,10 @@ from tfidf_cli.notes import progress
 from tfidf_cli.runtime.array_types import Doubles
 from tfidf_cli.runtime.arrays.matrix import padded_zeros
 from tfidf_cli.runtime.handles import Handle, InMemory, Pair
-from tfidf_cli.runtime.kernels.dual import SOFTMAX
+from tfidf_cli.runtime.kernels.dual import SOFTMAX, SQUARED_HINGE
 
 MAX_PASSES = 300  # a solve that is on course to need more is left to L-BFGS
+LOOSE_TOLERANCE = 1e-3
 RATE_WINDOW = 20  # passes over which the rate of convergence is measured
 MIN_VISITS_PER_PASS = 16  # to shards, if there are several
 RUN_LENGTH = 16  # rows of a large set are taken this many at a time, as a jump in memory takes as long as a step
@@ -62,12 +63,20 @@ class DualSolver:
     def solve(self, C: float, tolerance: float, max_passes: int = MAX_PASSES) -> Solution:
         """Stop at the tolerance, or once it is plain that it will not be reached."""
         workers, intercept_norms = self._workers, self._intercept_norms(C)
+        ends_gently = self._problem.loss == SQUARED_HINGE and tolerance > LOOSE_TOLERANCE
         relative_gaps: list[float] = []
         while True:
             intercepts = self._intercept_centre + intercept_norms * self._dual_sums
             gap, loss = self._run_pass(
                 PassSettings(
-                    self._problem, C, intercepts, intercept_norms, workers.replicas, self._in_halves, workers.writable
+                    self._problem,
+                    C,
+                    intercepts,
+                    intercept_norms,
+                    workers.replicas,
+                    ends_gently,
+                    self._in_halves,
+                    workers.writable,
                 )
             )
             intercepts = self._intercept_centre + intercept_norms * self._dual_sums

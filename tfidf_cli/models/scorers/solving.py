@@ -12,10 +12,10 @@ from tfidf_cli.models.scorers.problem import Solution, independent_problems
 from tfidf_cli.models.training_set import TrainingSet
 from tfidf_cli.settings.schema import ClassifierSettings
 
-TOLERANCE = 1e-4  # of the duality gap, relative to the objective
 ROUGH_TOLERANCE, ROUGH_PASSES = 1e-1, 30  # for fits that only score held-out rows
+ROUGH_FACTOR = 5  # they are at least this many times as rough as the final fit
 ACCEPTED_GAP = 1e-5  # above its tolerance but below this, a solution is not worth finishing by L-BFGS
-SMALL_PROBLEM, MIN_TOLERANCE_SHARE = 2e6, 1e-5  # see `_tolerance_for`
+SMALL_PROBLEM, MIN_TOLERANCE_SHARE = 2e6, 1e-5  # see `_tolerance_share`
 
 
 def solve_path(
@@ -23,7 +23,7 @@ def solve_path(
 ) -> Iterator[Solution]:
     """A solution for each C in rising order, each starting from the one before."""
     problems = independent_problems(training, settings)
-    tolerance = _tolerance_for(training.entries * problems[0].score_columns)
+    tolerance = settings.tol * _tolerance_share(training.entries * problems[0].score_columns)
     warm_solvers: dict[int, DualSolver] = {}
 
     def solve(number: int, C: float) -> Solution:
@@ -31,18 +31,18 @@ def solve_path(
         if C_values[-1] != C:  # after the last C, its memory is freed
             warm_solvers[number] = solver
         if rough:
-            return solver.solve(C, ROUGH_TOLERANCE, ROUGH_PASSES)
+            return solver.solve(C, max(ROUGH_TOLERANCE, ROUGH_FACTOR * settings.tol), ROUGH_PASSES)
         solution = solver.solve(C, tolerance)
         if solution.relative_gap <= max(tolerance, ACCEPTED_GAP):
             return solution
         from tfidf_cli.models.scorers import lbfgs
 
-        return lbfgs.finish(training, problems[number], C, solution, TOLERANCE)
+        return lbfgs.finish(training, problems[number], C, solution, settings.tol)
 
     for C in C_values:
         yield Solution.side_by_side(list(training.workers.map_locally(partial(solve, C=C), range(len(problems)))))
 
 
-def _tolerance_for(size: int) -> float:
+def _tolerance_share(size: int) -> float:
     """`size` is stored values times score columns. Small passes are cheap, so the tolerance falls with its square."""
-    return TOLERANCE * float(np.clip((size / SMALL_PROBLEM) ** 2, MIN_TOLERANCE_SHARE, 1))
+    return float(np.clip((size / SMALL_PROBLEM) ** 2, MIN_TOLERANCE_SHARE, 1))

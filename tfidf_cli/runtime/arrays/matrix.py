@@ -51,6 +51,17 @@ class SparseMatrix(CsrArrays):
         )
 
     @classmethod
+    def concatenate_in_order(cls, parts: Sequence[SparseMatrix], order: Longs) -> SparseMatrix:
+        """`concatenate(parts)[order]` for a permutation, with one copy in place of two."""
+        offsets = offsets_of(np.concatenate([part.lengths for part in parts])[order])
+        joined = cls(np.empty(offsets[-1], np.float32), np.empty(offsets[-1], np.int32), offsets)
+        places = np.empty_like(order)
+        places[order] = offsets[:-1]
+        for part, own_places in zip(parts, np.split(places, offsets_of(list(map(len, parts)))[1:-1]), strict=True):
+            ragged.append_to_rows(part, 0, joined, own_places)
+        return joined
+
+    @classmethod
     def hstack(cls, parts: Sequence[SparseMatrix], widths: Sequence[int]) -> SparseMatrix:
         if len(parts) == 1:
             return parts[0]

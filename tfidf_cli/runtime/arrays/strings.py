@@ -13,7 +13,7 @@ from tfidf_cli.runtime.arrays.ragged import copy_pieces, gather, offsets_of, pac
 from tfidf_cli.runtime.kernels.hashing import string_signatures
 from tfidf_cli.runtime.kernels.layouts import StringArrays
 from tfidf_cli.runtime.kernels.ragged import copy_spans
-from tfidf_cli.runtime.kernels.text import strip_spaces
+from tfidf_cli.runtime.kernels.text import fold_ascii, strip_spaces
 
 if TYPE_CHECKING:
     import pyarrow
@@ -86,6 +86,12 @@ class Strings(StringArrays):
         starts, ends = self.starts.copy(), self.ends.copy()
         strip_spaces(StringArrays(self.data, starts, ends))
         return Strings(self.data, starts, ends)
+
+    def with_ascii_folded(self, lowercase: bool) -> tuple[Strings, Longs]:
+        """A compact copy, with ASCII in lower case if asked, and the rows that have other characters."""
+        offsets, non_ascii_rows = offsets_of(self.lengths), np.empty(len(self.starts), np.int64)
+        folded = Strings.from_buffer(np.empty(offsets[-1], np.uint8), offsets)
+        return folded, non_ascii_rows[: fold_ascii(self, lowercase, folded, non_ascii_rows)]
 
     def between_spaces(self) -> Strings:
         """With a space before and after each string."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from tfidf_cli.frozen import frozen
-from tfidf_cli.runtime.array_types import Bytes, Longs
+from tfidf_cli.runtime.array_types import Bytes, Longs, Mask
 from tfidf_cli.runtime.kernels.layouts import StringArrays
 from tfidf_cli.runtime.native import helper, kernel
 
@@ -60,6 +60,19 @@ def strip_spaces(texts: StringArrays) -> None:
             texts.starts[i] += 1
         while texts.starts[i] < texts.ends[i] and texts.data[texts.ends[i] - 1] <= SPACE:
             texts.ends[i] -= 1
+
+
+@kernel
+def squeeze_spaces(texts: StringArrays, is_space: Mask) -> None:
+    """`" ".join(text.split())` for texts in ASCII, in place. Each end moves to match."""
+    for i in range(len(texts.starts)):
+        place, follows_space = texts.starts[i], True
+        for at in range(texts.starts[i], texts.ends[i]):
+            byte = texts.data[at]
+            texts.data[place] = SPACE if is_space[byte] else byte
+            place += not (follows_space & is_space[byte])
+            follows_space = is_space[byte]
+        texts.ends[i] = max(place - follows_space, texts.starts[i])
 
 
 @helper

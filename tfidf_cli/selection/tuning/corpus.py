@@ -21,6 +21,7 @@ from tfidf_cli.selection.validation import require_new_rows
 from tfidf_cli.settings.schema import DataSettings
 
 SMALL_CORPUS = 5_000_000  # bytes of text times padded classes
+LARGE_CORPUS = 8_000_000  # bytes of text
 MAX_SEARCHED_TEXT_BYTES = 200_000
 FOLDS_IF_SMALL, FOLDS_IF_LARGE = 10, 6
 
@@ -34,6 +35,10 @@ class CorpusSummary:
     training_rows: int  # the rest are validation rows
     text_bytes: int  # of the training rows
     fold_count: int
+
+    @property
+    def is_large(self) -> bool:
+        return self.text_bytes > LARGE_CORPUS
 
 
 @frozen

@@ -17,6 +17,7 @@ EMBEDDING_C = {"svm": 1.5, "logistic": 40.0}  # for rows of unit length
 # Each step multiplies the best weight so far, so a repeated step goes further only if the first one helped.
 EMBEDDING_WEIGHT_STEPS, DETAIL_WEIGHT_STEPS = (2, 2, 0.7, 0.7), (0.5, 0.5, 2)
 TERM_WEIGHT_SMOOTHING = 0.25
+TOL_IF_LARGE = 0.05  # a closer fit takes several times as long, and was no more accurate in cross-validation
 FEW_ROWS = 1000  # below this, terms seen once are worth keeping from the start
 FEW_ROWS_IF_SPARSE = 200_000  # there such a term costs one weight, and is much of what a small class has
 CHARACTER_NGRAMS = (2, 5)
@@ -33,6 +34,7 @@ class Recipe:
     blocks: tuple[Values, ...]
     classifier: Values
     C_values: tuple[float, ...]
+    tol: float | None = None
 
     def config(self, C: float = 1) -> Config:
         given = self.user.given
@@ -41,7 +43,8 @@ class Recipe:
             {name: value for name, value in ours.items() if name not in given} | users
             for ours, users in zip_longest(self.blocks, users_blocks, fillvalue=Values())
         ]
-        classifier = {**self.classifier, "C": C, "calibrate": True} | self.user.section("classifier")
+        tol = {"tol": self.tol} if self.tol else {}
+        classifier = {**self.classifier, "C": C, **tol, "calibrate": True} | self.user.section("classifier")
         classifier["C"] = classifier["C"] or C
         if classifier["classifier"] == "nb" and given.get("C") is None:
             del classifier["C"]
@@ -101,14 +104,16 @@ class Recipe:
         return self.with_ngrams(min_df=1 if uses_2 else 2)
 
 
-def first_recipe(user: Config, rows: int, is_sparse: bool) -> Recipe:
+def first_recipe(user: Config, rows: int, is_sparse: bool, is_large: bool) -> Recipe:
     """Words alone, which is quick, so that even a short time budget gives a good model."""
     if is_sparse:
         words = tuple(_starting_block(block, min_df=1 if rows < FEW_ROWS_IF_SPARSE else 2) for block in user.blocks)
         return Recipe(user, words, {"classifier": "logistic", "scorer": "sparse"}, (SPARSE_C / len(words),))
     blocks = tuple(_starting_block(block, min_df=1 if rows < FEW_ROWS else 2) for block in user.blocks)
     classifier = {"classifier": "svm", **_term_weights(user)}
-    return Recipe(user, blocks, classifier, _usual_C(user.given.get("classifier", "svm")))
+    return Recipe(
+        user, blocks, classifier, _usual_C(user.given.get("classifier", "svm")), TOL_IF_LARGE if is_large else None
+    )
 
 
 def _starting_block(block: BlockSettings, min_df: int) -> Values:
@@ -137,8 +142,7 @@ def changes(user: Config, metric: str, multi_label: bool) -> Iterator[Callable[[
     yield lambda best: best.with_classifier("logistic", **_term_weights(user))
     yield lambda best: best.with_plain_classifier().with_C_times(0.5)
     yield lambda best: best.with_ngrams(WORDS, tokens="words")
-    if metric.startswith(("macro", "recall", "f1")):
-        yield lambda best: replace(best, classifier=best.classifier | {"class_weight": "balanced"})
+    yield from _balancing(metric)
     yield lambda best: best.with_ngrams(tf="binary")
     yield lambda best: best.with_C_times(0.45, 2)
     yield lambda best: best.with_other_min_df()
@@ -149,6 +153,19 @@ def changes(user: Config, metric: str, multi_label: bool) -> Iterator[Callable[[
     if not multi_label or user.given.get("classifier") == "nb":
         yield lambda best: best.with_classifier("nb", nb_variant="complement", alpha=0.3)
         yield lambda best: best.with_classifier("nb", nb_variant="multinomial", alpha=0.05)
+
+
+def changes_if_large(metric: str) -> Iterator[Callable[[Recipe], Recipe]]:
+    """With many rows, the other `changes` gain less than the sampling error. These go from quickest to slowest."""
+    yield lambda best: best.with_plain_classifier().with_C_times(0.5)
+    yield from _balancing(metric)
+    yield lambda best: best.with_ngrams(WORDS, ngram_range=(1, 3)).with_C_times(1, 2)
+    yield Recipe.with_character_block
+
+
+def _balancing(metric: str) -> Iterator[Callable[[Recipe], Recipe]]:
+    if metric.startswith(("macro", "recall", "f1")):
+        yield lambda best: replace(best, classifier=best.classifier | {"class_weight": "balanced"})
 
 
 def weight_changes(first: Recipe) -> Iterator[Callable[[Recipe], Recipe]]:

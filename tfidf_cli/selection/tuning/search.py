@@ -79,12 +79,16 @@ class Search:
     def run(self, user: Config) -> None:
         """--encoder is tried last, so that it stays only if it beats the best that can be done without it."""
         plain = user.without("encoder") if user.adds_encoder else user
-        first = recipes.first_recipe(plain, self._runner.summary.training_rows, self._runner.is_sparse)
+        corpus, is_sparse = self._runner.summary, self._runner.is_sparse
+        first = recipes.first_recipe(plain, corpus.training_rows, is_sparse, corpus.is_large)
         if any(block.is_embedding for block in plain.blocks):
             self._walk_with_embeddings(first)
+        elif is_sparse:
+            self._walk(first, recipes.sparse_changes())
+        elif corpus.is_large:
+            self._walk(first, recipes.changes_if_large(self._metric))
         else:
-            dense_changes = recipes.changes(plain, self._metric, self._runner.summary.labels.multi_label)
-            self._walk(first, recipes.sparse_changes() if self._runner.is_sparse else dense_changes)
+            self._walk(first, recipes.changes(plain, self._metric, corpus.labels.multi_label))
         if user.adds_encoder:
             self._walk_with_embeddings(recipes.with_encoder(self.trials[0].recipe, user))
 

@@ -13,10 +13,8 @@ import numpy as np
 
 from tfidf_cli.features.blocks.ngrams.characters import Rule
 from tfidf_cli.features.blocks.ngrams.screening import Screen
-from tfidf_cli.runtime.array_types import Longs
-from tfidf_cli.runtime.arrays.ragged import offsets_of
 from tfidf_cli.runtime.arrays.strings import Strings
-from tfidf_cli.runtime.kernels.text import MAY_CHANGE, fold_ascii
+from tfidf_cli.runtime.kernels.text import MAY_CHANGE
 from tfidf_cli.settings.blocks import NgramSettings
 
 SKLEARN_PATTERNS = {"words": r"(?u)\b\w\w+\b", "all": r"(?u)\w+|[^\w\s]"}  # the nearest to each value of --tokens
@@ -28,7 +26,7 @@ def normalize(texts: Strings, settings: NgramSettings, rule: Rule) -> tuple[Stri
 
     It also fills in the rule's table for every character in the result, which the tokeniser relies on.
     """
-    folded, non_ascii_rows = fold_case_of_ascii(texts, settings.lowercase)
+    folded, non_ascii_rows = texts.with_ascii_folded(settings.lowercase)
     if not len(non_ascii_rows):
         return folded, False
 
@@ -51,13 +49,6 @@ def normalize(texts: Strings, settings: NgramSettings, rule: Rule) -> tuple[Stri
 @functools.cache
 def _screen_for(rule: Rule, lowercase: bool, strip_accents: str | None) -> Screen:
     return Screen(rule, functools.partial(preprocess_like_sklearn, lowercase=lowercase, strip_accents=strip_accents))
-
-
-def fold_case_of_ascii(texts: Strings, lowercase: bool) -> tuple[Strings, Longs]:
-    """A compact copy, with ASCII in lower case if asked, and the rows that have other characters."""
-    offsets, non_ascii_rows = offsets_of(texts.lengths), np.empty(len(texts), np.int64)
-    folded = Strings.from_buffer(np.empty(offsets[-1], np.uint8), offsets)
-    return folded, non_ascii_rows[: fold_ascii(texts, lowercase, folded, non_ascii_rows)]
 
 
 def _normalize_in_python(texts: list[str], settings: NgramSettings, rule: Rule, screen: Screen) -> tuple[Strings, bool]:
