@@ -53,7 +53,7 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 
 reproduce: $(VENV)/.base
-	$(TFIDF) run $(TABLE) $(if $(AG_NEWS),--set "data.train=$(AG_NEWS)/train.csv" --set "data.test=$(AG_NEWS)/test.csv")
+	$(TFIDF) run $(TABLE) --table build/ag_news.md $(if $(AG_NEWS),--set "data.train=$(AG_NEWS)/train.csv" --set "data.test=$(AG_NEWS)/test.csv")
 
 parity: $(VENV)/.dev
 	$(BIN)/python -m benchmarks.parity "$(or $(AG_NEWS),$(CORPORA)/ag_news)" $(TABLE)

@@ -15,6 +15,7 @@ vectorizer:
 classifier:
   classifier: svm
   C: 1.5
+  tol: 0.05
   alpha: 0.25
   term_weights: nb
   calibrate: true

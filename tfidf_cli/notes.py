@@ -2,19 +2,31 @@
 
 import logging
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 PROGRESS = 15  # a logging level between DEBUG and INFO
 logger = logging.getLogger("tfidf_cli")
+_is_silenced = ContextVar("is_silenced", default=False)
 
 
 def note(message: str) -> None:
     """Tell the user of a choice made for them."""
-    logger.info(message)
+    if not _is_silenced.get():
+        logger.info(message)
 
 
 def warn(message: str) -> None:
     """Tell the user of something that may not be what they meant."""
-    logger.warning(message)
+    if not _is_silenced.get():
+        logger.warning(message)
+
+
+@contextmanager
+def silenced() -> Iterator[None]:
+    """Drop the notes and warnings of this block, and of the tasks that it starts."""
+    with _is_silenced.set(True):
+        yield
 
 
 def with_prefix(record: logging.LogRecord) -> str:

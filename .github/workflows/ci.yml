@@ -53,4 +53,13 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.14"
-      - run: make reproduce
+      - run: make reproduce | tee reproduce.log
+        shell: bash
+      - name: Post the table
+        if: ${{ !cancelled() && hashFiles('build/ag_news.md') != '' }}
+        run: |
+          {
+            cat build/ag_news.md
+            printf '\nBeside the published figures:\n\n'
+            sed -n '/^config /,$s/^/    /p' reproduce.log
+          } >> "$GITHUB_STEP_SUMMARY"

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import scipy.sparse
 
+from tfidf_cli.data.matching import comparable, text_hashes
 from tfidf_cli.runtime.arrays.index import HashIndex
 from tfidf_cli.runtime.arrays.lists import IntLists
 from tfidf_cli.runtime.arrays.matrix import SparseMatrix, pad_classes
@@ -63,3 +64,17 @@ def test_matrices_are_joined_and_cut_as_scipy_does():
     joined = SparseMatrix.hstack([SparseMatrix.from_scipy(left), SparseMatrix.from_scipy(right)], [5, 7])
     rows = np.array([8, 0, 3, 3])
     assert (joined[rows].to_scipy(12) != scipy.sparse.hstack([left, right], "csr")[rows]).nnz == 0
+
+
+def test_matrices_are_joined_in_any_order():
+    rows = np.random.default_rng(0).integers(3, size=(30, 4)).astype(np.float32) * (np.arange(30) % 4 > 0)[:, None]
+    matrix, order = SparseMatrix.from_dense(rows), np.random.default_rng(1).permutation(30)
+    joined = SparseMatrix.concatenate_in_order([matrix[:7], matrix[7:7], matrix[7:]], order)
+    assert (joined.to_scipy(4).toarray() == rows[order]).all()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_texts_are_hashed_as_their_comparable_forms_are(seed):
+    choose = random.Random(seed)
+    texts = ["".join(choose.choices("aB' \t\n\x1c\0\xa0É", k=choose.randrange(12))) for _ in range(2000)]
+    assert (text_hashes(Strings.of(texts)) == Strings.of(map(comparable, texts)).signatures()).all()

@@ -12,7 +12,7 @@ import pytest
 from helpers import process
 
 from tfidf_cli.runtime.arrays.lists import IntLists
-from tfidf_cli.runtime.kernels.counting import interleave
+from tfidf_cli.runtime.kernels.hashing import number_keys
 from tfidf_cli.runtime.kernels.ragged import hash_sets
 from tfidf_cli.runtime.native import cache
 
@@ -124,7 +124,7 @@ def test_a_kernel_refuses_an_array_of_the_wrong_type():
 def test_a_kernel_does_not_run_with_an_integer_that_overflows():
     out = np.zeros(1, np.int32)
     with pytest.raises(OverflowError):
-        interleave(np.zeros(1, np.int32), 2**70, 0, 1, out)
+        number_keys(np.zeros(1, np.int64), np.zeros(1, np.int64), np.zeros(2, np.int32), 2**70, out)
     assert out[0] == 0
 
 

@@ -124,7 +124,8 @@ def _run(
         output = function(Context(config, workers, flags["as_json"]), **{name: flags[name] for name in declared})
     if output is None:
         return 0
-    stdout_is_taken = any(is_standard_output(flags.get(name) or "") for name in OUTPUT_PARAMETERS)
+    outputs = [path for name in OUTPUT_PARAMETERS for path in values.texts(flags.get(name) or ())]
+    stdout_is_taken = any(map(is_standard_output, outputs))
     with redirect_stdout(sys.stderr if stdout_is_taken and flags.get("output") != os.devnull else sys.stdout):
         if flags["as_json"]:
             console.print_json(output.result)

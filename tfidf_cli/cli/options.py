@@ -12,7 +12,7 @@ from tfidf_cli.settings import values
 
 # A command's parameters with these names are paths, and no output may be one of its inputs.
 INPUT_PARAMETERS = ("data", "model", "models", "vectorizer", "config", "configs", "test", "labelled")
-OUTPUT_PARAMETERS = ("output", "html", "config_out", "findings", "output_dir")
+OUTPUT_PARAMETERS = ("output", "html", "config_out", "findings", "output_dir", "table", "plots")
 
 
 def parsed_by[T](parse: Callable[[object], T]) -> Callable[[str], T]:
@@ -54,6 +54,7 @@ def count_option(metavar: str, help: str) -> object:
 
 ModelFile = Annotated[str, typer.Option("-m", "--model", metavar="FILE", help="A model from `train` or `tune`.")]
 HtmlFile = Annotated[str | None, typer.Option(metavar="FILE", help="Also write a report as one self-contained page.")]
+PlotsFolder = Annotated[str | None, typer.Option(metavar="FOLDER", help="Also save the report's charts here, as SVG.")]
 MinConfidence = Annotated[
     float | None,
     typer.Option(

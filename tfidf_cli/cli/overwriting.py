@@ -11,12 +11,13 @@ from tfidf_cli.artifacts.format import check_may_replace, starts_like_artifact
 from tfidf_cli.cli.options import INPUT_PARAMETERS, OUTPUT_PARAMETERS
 from tfidf_cli.data.sources.paths import DATA_EXTENSIONS, is_glob, path_and_split
 from tfidf_cli.errors import SettingError
-from tfidf_cli.files import check_writable, holds_anything, is_url, plain_path
+from tfidf_cli.files import check_writable, holds_anything, is_url, open_binary, plain_path
 from tfidf_cli.settings import values
 from tfidf_cli.settings.config import Config
 
 COMMANDS_THAT_SAVE_ARTIFACTS = ("fit_vectorizer", "transform", "train", "tune")
 COMMANDS_THAT_WRITE_RECORDS = ("predict", "audit", "select")
+RESULTS_HEADER = b"config,tested_on,"  # of `run --table` as CSV
 
 Identity = tuple[int, int] | str  # a file's device and number or, for one that does not exist here, its full name
 
@@ -48,10 +49,16 @@ def _check_output(command: str, flag: str, path: str, inputs: Sequence[str]) -> 
         check_may_replace(path)
     elif holds_anything(path):
         may_look_like_data = command in COMMANDS_THAT_WRITE_RECORDS or flag == "--output-dir"
+        may_look_like_data |= flag == "--table" and _is_table_of_results(path)
         if starts_like_artifact(path) or (path.lower().endswith(DATA_EXTENSIONS) and not may_look_like_data):
             raise SettingError(
                 f"{flag} {path} would replace a file of another kind. Choose another name, or delete it."
             )
+
+
+def _is_table_of_results(path: str) -> bool:
+    with open_binary(path) as stream:
+        return stream.read(len(RESULTS_HEADER)) == RESULTS_HEADER
 
 
 def _inputs(flags: Mapping[str, Any], configs: Sequence[Config]) -> list[str]:
@@ -67,6 +74,10 @@ def is_standard_output(path: str) -> bool:
 
 
 def _outputs(flags: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    if isinstance(folder := flags.get("plots"), str):
+        from tfidf_cli.report.charts import plot_paths
+
+        flags = {**flags, "plots": list(plot_paths(folder).values())}
     for name in OUTPUT_PARAMETERS:
         for path in values.texts(flags.get(name) or ()):
             yield "--" + name.replace("_", "-"), plain_path(path)

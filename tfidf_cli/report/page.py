@@ -2,70 +2,29 @@
 
 from __future__ import annotations
 
-import math
 import os
 from collections.abc import Sequence
 from functools import cached_property
-
-import jinja2
+from typing import TYPE_CHECKING
 
 from tfidf_cli.files import StrPath, atomic_write
 from tfidf_cli.frozen import frozen
 from tfidf_cli.models.model import Model
+from tfidf_cli.report.charts import HeatMap, templates
 from tfidf_cli.report.summaries import highlighted
-from tfidf_cli.report.text import printable, shown_term
+from tfidf_cli.report.text import shown_term
 from tfidf_cli.scoring.metrics import MAX_CLASSES_WITH_ZEROS, ClassMetrics, SingleLabelMetrics
 from tfidf_cli.scoring.statistics import wilson_interval
 from tfidf_cli.workflows.evaluate import Evaluation, Mistake
 from tfidf_cli.workflows.explain import Explainer, can_explain
 
+if TYPE_CHECKING:
+    from tfidf_cli.report.results import Results
+    from tfidf_cli.workflows.run.learning_curve import LearningCurve
+
 TOP_TERMS = 8
 SHOWN_OF_MANY = 50  # weakest classes and commonest confusions, where there are too many classes to show all
 SHOWN_PIECES, SHOWN_PIECE_CHARACTERS = 300, 500  # of a mistake's text; pieces are words and the spaces between them
-# The confusion matrix, in pixels
-MATRIX_WIDTH, SMALLEST_CELL, LARGEST_CELL, LARGEST_FONT, LABEL_PADDING = 840, 11, 72, 13, 12
-LABEL_CHARACTERS, CHARACTER_WIDTH_IN_EMS = 32, 0.62
-
-
-@frozen
-class ConfusionCell:
-    x: int
-    y: int
-    true: str
-    answer: str
-    rows: int
-    shade: float  # the square root of its share of the row, so that rare confusions still show
-
-
-@frozen
-class HeatMap:
-    rows: list[str]
-    columns: list[str]
-    cells: list[ConfusionCell]
-    size: int  # of a cell
-    font: int
-    margin: int  # for the labels
-
-    @classmethod
-    def of(cls, confusion: dict[str, dict[str, int]]) -> HeatMap:
-        columns = list(next(iter(confusion.values())))
-        size = min(max(MATRIX_WIDTH // len(columns), SMALLEST_CELL), LARGEST_CELL)
-        font = min(size - 2, LARGEST_FONT)
-        cells = [
-            ConfusionCell(x, y, true, answer, rows, round(math.sqrt(rows / sum(answers.values())), 2))
-            for y, (true, answers) in enumerate(confusion.items())
-            for x, (answer, rows) in enumerate(answers.items())
-            if rows
-        ]
-        longest_label = min(max(map(len, columns)), LABEL_CHARACTERS)
-        return cls(
-            list(confusion),
-            columns,
-            cells,
-            size,
-            font,
-            round(longest_label * font * CHARACTER_WIDTH_IN_EMS) + LABEL_PADDING,
-        )
 
 
 @frozen
@@ -82,6 +41,12 @@ class Section:
     name: str
     model: Model
     evaluation: Evaluation
+    learning_curve: LearningCurve | None = None
+    folds: int = 0
+
+    @property
+    def how_tested(self) -> str:
+        return f" by {self.folds}-fold cross-validation, each by a model trained without it" if self.folds else ""
 
     @property
     def title(self) -> str:
@@ -124,12 +89,7 @@ class Section:
 
     @cached_property
     def heat_map(self) -> HeatMap | None:
-        metrics = self.evaluation.metrics
-        return (
-            HeatMap.of(metrics.confusion)
-            if isinstance(metrics, SingleLabelMetrics) and not self.has_many_classes
-            else None
-        )
+        return HeatMap.of(self.evaluation.metrics)
 
     @cached_property
     def terms(self) -> dict[str, list[str]]:
@@ -156,20 +116,8 @@ class Section:
         return ShownMistake(mistake, shown, is_cut_short=len(pieces) > SHOWN_PIECES)
 
 
-def write_page(path: StrPath, sections: Sequence[Section]) -> None:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("tfidf_cli.report", ""),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        finalize=lambda value: printable(value, keep="\n\t") if type(value) is str else value,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {
-        "percent": lambda share: "-" if share is None else f"{share:.1%}",
-        "decimal": lambda value: "-" if value is None else f"{value:.3f}",
-        "count": "{:,}".format,
-    }
-    page = environment.get_template("page.html").render(sections=sections)
+def write_page(path: StrPath, sections: Sequence[Section], results: Results | None = None) -> None:
+    """It opens with the results, if there are any."""
+    page = templates().get_template("page.html").render(sections=sections, results=results)
     with atomic_write(path) as stream:
         stream.write(page.encode())

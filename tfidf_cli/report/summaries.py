@@ -18,7 +18,6 @@ if TYPE_CHECKING:  # so that a command imports only its own workflow
     from tfidf_cli.workflows.compare import Comparison
     from tfidf_cli.workflows.explain import Explanation, TopTerms
     from tfidf_cli.workflows.inspect import Inspection
-    from tfidf_cli.workflows.run import Experiment
     from tfidf_cli.workflows.tune import Tuned
 
 ROUTER_METRICS = ("coverage", "answered_accuracy", "best_guess_accuracy", "log_loss")
@@ -46,22 +45,7 @@ def _flattened(fields: Mapping[str, Json], prefix: str = "") -> Iterator[tuple[s
             yield name, f"{value:.6g}" if isinstance(value, float) and not value.is_integer() else str(value)
 
 
-def experiments(results: Sequence[Experiment]) -> Iterator[Element]:
-    names = ("train_rows", "test_rows", "vocabulary", "train_accuracy", "test_accuracy")
-    rows = []
-    for result in results:
-        rows.append([result.name, *(getattr(result.figures, name) for name in names)])
-        if result.expected:
-            rows.append([f"  expected: {'NOT MET' if result.unmet else 'met'}", *map(result.expected.get, names)])
-    yield Table(["config", "train rows", "test rows", "vocabulary", "train", "test"], rows)
-    for result in results:
-        if getattr(metrics := result.evaluation.metrics, "coverage", 1) < 1:
-            yield Table(None, headline(metrics), f"{result.name} abstains, which the table above counts as errors")
-        if result.comparison:
-            yield _verdict(result.name, result.comparison.baseline, result.comparison.accuracy)
-
-
-def _verdict(name: str, baseline: str, paired: PairedDifference) -> str:
+def verdict(name: str, baseline: str, paired: PairedDifference) -> str:
     low, high = paired.interval
     relation = f"{paired.verdict} than" if paired.verdict in ("better", "worse") else "within sampling error of"
     return (
@@ -81,7 +65,7 @@ def comparison(result: Comparison) -> Iterator[Element]:
     for model in result.models:
         if (change := model.change) is None:
             continue
-        yield _verdict(model.name, result.baseline, change.accuracy)
+        yield verdict(model.name, result.baseline, change.accuracy)
         yield f"Of {result.rows:,} rows, it gains {change.accuracy.gained:,} and loses {change.accuracy.lost:,}."
         if change.vanished_labels:
             yield f"Vanished labels: {quoted_list(change.vanished_labels)}."

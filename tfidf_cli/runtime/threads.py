@@ -7,7 +7,7 @@ import queue
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from functools import cache, partial
 
 from tfidf_cli.runtime.limits import available_cores
@@ -25,7 +25,8 @@ def map_in_order[T, R](function: Callable[[T], R], items: Iterable[T], threads: 
     task = partial(_run_task, function, threads)
     if threads == 1 or has_one_item or is_nested:
         return map(task, items)
-    return _map_on_pool(task, items, threads)
+    context = copy_context()
+    return _map_on_pool(lambda item: context.copy().run(task, item), items, threads)
 
 
 def _run_task[T, R](function: Callable[[T], R], threads: int, item: T) -> R:

@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import copy_context
 from functools import cache, partial
 from itertools import chain
 
@@ -113,7 +114,7 @@ class Workers:
         if self.jobs == 1:
             return cache(function)
         pool = ThreadPoolExecutor(1)
-        future = pool.submit(function)
+        future = pool.submit(copy_context().run, function)
         pool.shutdown(wait=False)
         return future.result
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tfidf_cli.errors import SettingError
@@ -44,6 +44,7 @@ READING_TO_PREDICT = tuple(name for name in READING if name != "exact_labels")
 class Config:
     given: Values = field(default_factory=dict)
     name: str = ""
+    sweep: Mapping[str, tuple[object, ...]] = field(default_factory=dict)  # for each setting, the values to try
 
     @classmethod
     def of(cls, **settings: object) -> Config:
@@ -52,13 +53,14 @@ class Config:
 
     def updated(self, **settings: object) -> Config:
         parsed = {name: parse_setting(name, value) for name, value in settings.items()}
-        return Config(self.given | parsed, self.name)
+        return replace(self.without(*parsed), given=self.given | parsed)
 
     def section(self, section: str) -> Values:
         return {name: self.given[name] for name in SECTION_KEYS[section] if name in self.given}
 
     def without(self, *names: str) -> Config:
-        return Config({name: value for name, value in self.given.items() if name not in names}, self.name)
+        given = {name: value for name, value in self.given.items() if name not in names}
+        return Config(given, self.name, {name: values for name, values in self.sweep.items() if name not in names})
 
     @property
     def input_paths(self) -> list[str]:
@@ -101,6 +103,10 @@ class Config:
     @property
     def expect(self) -> Expectations:
         return Expectations(**self.section("expect"))
+
+
+def section_of(name: str) -> str | None:
+    return next((section for section, keys in SECTION_KEYS.items() if name in keys), None)
 
 
 def flag_of(name: str) -> str:

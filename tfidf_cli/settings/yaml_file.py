@@ -4,6 +4,7 @@ import codecs
 import io
 import os
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from ruamel.yaml.representer import BaseRepresenter
 from tfidf_cli.errors import SettingError
 from tfidf_cli.files import StrPath, atomic_write, open_binary
 from tfidf_cli.phrases import suggest
-from tfidf_cli.settings.config import SECTION_KEYS, Config, Values, parse_setting
+from tfidf_cli.settings.config import SECTION_KEYS, Config, Values, parse_setting, section_of
 from tfidf_cli.settings.values import WordsFromFile
 
 MAX_BYTES, MAX_DEPTH, MAX_VALUES = 1_000_000, 20, 100_000
@@ -24,7 +25,7 @@ NOT_CONFIGS = (".csv", ".tsv", ".jsonl", ".ndjson", ".parquet", ".arrow", ".xlsx
 TOO_DEEP = f"values are nested more than {MAX_DEPTH} deep."
 
 
-def read_config(path: StrPath) -> Config:
+def read_config(path: StrPath, may_sweep: bool = False) -> Config:
     with open_binary(path) as stream:
         content = stream.read(MAX_BYTES + 1)
     _refuse_data(path, content)
@@ -32,15 +33,37 @@ def read_config(path: StrPath) -> Config:
         raise SettingError(f"{path} is larger than {MAX_BYTES:,} bytes, too large for a config.")
     source, folder, values_seen = os.fspath(path), os.path.dirname(path) or ".", count()
     given, name = {}, Path(path).stem
+    sweep: dict[str, tuple[object, ...]] = {}
     for section, node, where in _entries(_compose(content, source), source):
         if section == "name":
             name = str(_to_python(node, source, values_seen))
+            continue
+        if section == "sweep":
+            if not may_sweep and not _is_null(node):
+                raise SettingError(f"{where}only `tfidf run` takes a sweep. Give each setting one value instead.")
+            for dotted, listed, where in _entries(node, source):
+                sweep |= _swept(dotted, _to_python(listed, source, values_seen), folder, where)
             continue
         _check_section(section, where)
         for key, value, where in _entries(node, source):
             _check_key(section, key, where)
             given[key] = parse_setting(key, _to_python(value, source, values_seen), folder, where)
-    return Config(given, name)
+    return Config(given, name, sweep)
+
+
+def _swept(dotted: str, listed: object, folder: str, where: str) -> dict[str, tuple[object, ...]]:
+    """One entry of a sweep, parsed."""
+    section, _, key = dotted.partition(".")
+    if not key:
+        example = f"{own}.{dotted}" if (own := section_of(dotted)) else "vectorizer.min_df"
+        raise SettingError(f"{where}a key in a sweep is SECTION.KEY, as in {example}.")
+    _check_section(section, where)
+    _check_key(section, key, where)
+    if section == "expect":
+        raise SettingError(f"{where}expect cannot be swept, as it changes no result.")
+    if not isinstance(listed, list) or not listed:
+        raise SettingError(f"{where}give {dotted} a list of the values to try, in square brackets.")
+    return {key: tuple(parse_setting(key, value, folder, where) for value in listed)}
 
 
 def _refuse_data(path: StrPath, content: bytes) -> None:
@@ -63,13 +86,21 @@ def read_value(text: str, source: str) -> object:
 
 
 def apply_overrides(config: Config, overrides: Sequence[str]) -> Config:
-    """Apply each SECTION.KEY=VALUE, or SECTION=null."""
+    """Apply each SECTION.KEY=VALUE, sweep.SECTION.KEY=[VALUES] or SECTION=null. One value ends a setting's sweep."""
     for override in overrides:
         dotted, equals, text = override.partition("=")
         section, _, key = dotted.partition(".")
         where = f"--set {override}: "
         if section == "name" and equals:
-            config = Config(config.given, text)
+            config = replace(config, name=text)
+            continue
+        if section == "sweep":
+            swept = (
+                {}
+                if override == "sweep=null"
+                else {**config.sweep, **_swept(key, read_value(text, "--set"), "", where)}
+            )
+            config = replace(config, sweep=swept)
             continue
         _check_section(section, where)
         if not equals or (not key and text != "null"):
@@ -123,14 +154,16 @@ def _short_list(representer: BaseRepresenter, items: tuple[object, ...]) -> Node
 
 def _check_section(section: str, where: str) -> None:
     if section not in SECTION_KEYS:
-        own_section = next((name for name, keys in SECTION_KEYS.items() if section in keys), None)
-        advice = f"It belongs under {own_section!r}." if own_section else suggest(section, [*SECTION_KEYS, "name"])
+        own_section = section_of(section)
+        advice = (
+            f"It belongs under {own_section!r}." if own_section else suggest(section, [*SECTION_KEYS, "name", "sweep"])
+        )
         raise SettingError(f"{where}There is no section {section!r}. {advice}")
 
 
 def _check_key(section: str, key: str, where: str) -> None:
     if key not in SECTION_KEYS[section]:
-        own_section = next((name for name, keys in SECTION_KEYS.items() if key in keys), None)
+        own_section = section_of(key)
         advice = (
             f"It belongs under {own_section!r}."
             if own_section

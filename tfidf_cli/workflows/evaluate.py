@@ -26,6 +26,7 @@ from tfidf_cli.scoring.metrics import MultiLabelMetrics, SingleLabelMetrics
 from tfidf_cli.scoring.predictions import Predictions
 from tfidf_cli.scoring.scorecard import Scorecard
 from tfidf_cli.settings.config import Config
+from tfidf_cli.settings.schema import DataSettings
 from tfidf_cli.workflows.inputs import Data, TextsOrRows, open_for_vectorizer, to_rows
 from tfidf_cli.workflows.predict import predict_batch
 
@@ -75,8 +76,12 @@ def evaluate(
 def open_test_data(
     workers: Workers, data: Data, config: Config, vectorizer: Vectorizer
 ) -> Iterable[Item[LazyBatch[TextsOrRows]]]:
-    settings = replace(config.data, weight_column=None, group_column=None, time_column=None)
-    return open_for_vectorizer(workers, data, settings, vectorizer, "required")
+    return open_for_vectorizer(workers, data, for_testing(config.data), vectorizer, "required")
+
+
+def for_testing(settings: DataSettings) -> DataSettings:
+    """Test data need not have the columns that only training reads."""
+    return replace(settings, weight_column=None, group_column=None, time_column=None)
 
 
 def predict_labelled(

@@ -95,6 +95,10 @@ def vectorizer_of_features(data: Data) -> Vectorizer | None:
     return None
 
 
+def holds_features(arguments: Sequence[str]) -> bool:
+    return any(map(is_artifact, arguments))
+
+
 def corrected(
     workers: Workers, data: Data, config: Config, vectorizer: Vectorizer | None = None
 ) -> tuple[Data, CorrectionReport | None]:

@@ -1,7 +1,7 @@
 from typing import Annotated
 
 from tfidf_cli.cli.command import Context, Output, command
-from tfidf_cli.cli.options import AbstainLabel, HtmlFile, MinConfidence, ModelFile, data_argument
+from tfidf_cli.cli.options import AbstainLabel, HtmlFile, MinConfidence, ModelFile, PlotsFolder, data_argument
 from tfidf_cli.settings.config import READING
 
 
@@ -21,6 +21,7 @@ def evaluate(
     data: Annotated[list[str] | None, data_argument("Labelled text, or features.")] = None,
     model: ModelFile,
     html: HtmlFile = None,
+    plots: PlotsFolder = None,
     min_confidence: MinConfidence = None,
     abstain_label: AbstainLabel = None,
 ) -> Output:
@@ -35,4 +36,8 @@ def evaluate(
         from tfidf_cli.report.page import Section, write_page
 
         write_page(html, [Section(model, loaded, evaluation)])
+    if plots:
+        from tfidf_cli.report.charts import plot_paths, write_plots
+
+        write_plots(plot_paths(plots), evaluation.metrics)
     return Output(evaluation, scores(evaluation.metrics))

@@ -21,7 +21,8 @@ WORK_PER_CALL = 300_000_000  # entries times columns; Ctrl-C is heard only betwe
 # Both halves of a slice correct the same errors, so their steps are damped. At 1 the weights would swing back and
 # forth for ever. At 2 they would not swing at all, but would need more passes.
 HALVES_DAMPING = 1.5
-GENTLE_SHARE, MAX_GENTLE_ROWS, GENTLE_DAMPING = 0.1, 500, 40
+GENTLE_SHARE, MAX_GENTLE_ROWS = 0.1, 500
+FULL_STEPS_IN_GENTLE_END = 12  # its short steps add up to about this many, which is enough to undo a jolt
 
 
 @frozen
@@ -164,4 +165,4 @@ def _stretches(order: Longs, count: int, squared_norms: Floats, ends_gently: boo
     for rows in np.array_split(usual, count):
         yield rows, squared_norms
     if gentle_rows:
-        yield last, squared_norms * np.float32(GENTLE_DAMPING)
+        yield last, squared_norms * np.float32(1 + gentle_rows / FULL_STEPS_IN_GENTLE_END)

@@ -134,7 +134,9 @@ class DualSolver:
         the passes.
         """
         shard_groups = np.arange(len(self._duals)).reshape(-1, self._workers.replicas)
-        slice_count, run_length = self._slice_count, RUN_LENGTH if self._is_large else 1
+        # The SVM's steps are so long that a row which always follows the same ones would adapt to them.
+        run_length = RUN_LENGTH if self._is_large and self._problem.loss != SQUARED_HINGE else 1
+        slice_count = self._slice_count
         seeds = self._random.integers(2**62, size=len(self._duals)).tolist()
         for slice_number in range(slice_count):
             for group in self._random.permutation(shard_groups).tolist():

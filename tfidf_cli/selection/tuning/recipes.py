@@ -224,6 +224,7 @@ def sparse_changes() -> Iterator[Callable[[Recipe], Recipe]]:
     yield _with_characters_for_sparse
     yield lambda best: best.with_ngrams(CHARACTERS, ngram_range=(3, 5))
     yield lambda best: best.with_ngrams(WORDS, idf="none")
+    yield lambda best: best.with_ngrams(CHARACTERS, min_df=best.blocks[0].get("min_df", 2))
     yield lambda best: best.with_C_times(1.6)
     yield lambda best: best.with_ngrams(WORDS, ngram_range=(1, 1))
     yield from [lambda best: best.with_C_times(0.6)] * 2  # noisy labels may want both steps

@@ -34,6 +34,7 @@ TOP_RANK_METRICS = ("top_3_accuracy", "top_5_accuracy", "precision_at_3", "preci
 CLASS_METRICS = ("precision", "recall", "f1")  # named with a label, as in recall:spam
 METRICS = (*ANSWER_METRICS, *TOP_RANK_METRICS, *CLASS_METRICS, *PROBABILITY_METRICS)
 FEW_LABELS = 2000  # labelled rows
+MIN_ENCODER_GAIN = 0.0005  # in the metric
 
 
 @frozen
@@ -90,7 +91,15 @@ class Search:
         else:
             self._walk(first, recipes.changes(plain, self._metric, corpus.labels.multi_label))
         if user.adds_encoder:
-            self._walk_with_embeddings(recipes.with_encoder(self.trials[0].recipe, user))
+            self._try_encoder(user)
+
+    def _try_encoder(self, user: Config) -> None:
+        """An encoder makes a model far larger and slower, so it loses a near tie."""
+        without, scores_without = self.trials[0], self.best_scores
+        self._walk_with_embeddings(recipes.with_encoder(without.recipe, user))
+        if self._badness(without) < self._badness(self.trials[0]) + MIN_ENCODER_GAIN:
+            self.trials = [without, *(trial for trial in self.trials if trial is not without)]
+            self.best_scores = scores_without
 
     def _walk_with_embeddings(self, base: Recipe) -> None:
         is_sparse = self._runner.is_sparse

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from functools import partial
 
+from tfidf_cli.features.shared_blocks import SharedBlock, sharing_key
 from tfidf_cli.models.decisions.held_out_scores import HeldOutScores
 from tfidf_cli.models.pruning import fit_pruned
 from tfidf_cli.models.scorers import fit_path
@@ -16,7 +17,7 @@ from tfidf_cli.selection.fitted_terms import FittedTerms
 from tfidf_cli.selection.folds import Fold, Score
 from tfidf_cli.selection.tuning import costs
 from tfidf_cli.selection.tuning.corpus import Corpus, CorpusSummary
-from tfidf_cli.selection.tuning.features import SharedBlock, TrialFeatures, fit_shared_block, sharing_key
+from tfidf_cli.selection.tuning.features import TrialFeatures, fit_block_for_trials
 from tfidf_cli.selection.validation import validation_fold
 from tfidf_cli.settings.blocks import BlockSettings
 from tfidf_cli.settings.config import Config
@@ -72,7 +73,7 @@ class TrialRunner:
     def _shared_block(self, block: BlockSettings) -> Handle[SharedBlock]:
         key = sharing_key(block)
         if key not in self._shared_blocks:
-            fit = partial(fit_shared_block, settings=block, threads=self._workers.threads_per_task)
+            fit = partial(fit_block_for_trials, settings=block, threads=self._workers.threads_per_task)
             (self._shared_blocks[key],), (self._entries[key],) = self._workers.store_with_summaries(fit, [self._corpus])
         return self._shared_blocks[key]
 

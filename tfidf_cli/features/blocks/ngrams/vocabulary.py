@@ -104,6 +104,13 @@ class Vocabulary:
         trie, kept_nodes = self.trie.pruned(column_of_node >= 0)
         return Vocabulary(trie, column_of_node[kept_nodes], self.document_frequencies[kept])
 
+    def most_frequent_first(self) -> Vocabulary:
+        """The order of columns changes no score, and this one keeps the busiest weights together in cache."""
+        order = np.argsort(-self.document_frequencies, kind="stable")
+        new_column = np.full(self.width + 1, -1, np.int32)  # the last entry is for the column -1
+        new_column[order] = np.arange(self.width)
+        return Vocabulary(self.trie, new_column[self.column_of_node], self.document_frequencies[order])
+
     def saved_arrays(self) -> dict[str, Array]:
         token_bytes, token_offsets = self.trie.tokens.to_buffer()
         arrays: dict[str, Array] = {

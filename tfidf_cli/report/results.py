@@ -1,0 +1,158 @@
+"""The results of `run` as one table for a paper: a row for each config, over its seeds and folds."""
+
+from __future__ import annotations
+
+import statistics
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import fields
+
+from tfidf_cli.errors import SettingError
+from tfidf_cli.frozen import frozen
+from tfidf_cli.phrases import plural, suggest
+from tfidf_cli.scoring.gates import look_up, numbers_in
+from tfidf_cli.scoring.metrics import ClassMetrics, MultiLabelMetrics, SingleLabelMetrics
+from tfidf_cli.scoring.statistics import ALPHA
+from tfidf_cli.settings.sweep import name_with
+from tfidf_cli.workflows.run import paired_difference
+from tfidf_cli.workflows.run.expectations import Figures
+from tfidf_cli.workflows.run.experiment import Experiment
+
+USUAL_METRICS = ("vocabulary", "train_accuracy", "test_accuracy", "macro_f1")
+ROUTER_METRICS = ("vocabulary", "coverage", "answered_accuracy", "best_guess_accuracy")
+COUNTS = ("vocabulary", "train_rows", "test_rows", "rows", "support", "predicted")
+NUMBER_TYPES = ("int", "float", "float | None")
+# How a row's accuracy stands to the best
+BEST, WITHIN_ERROR, WORSE, NOT_COMPARED = "best", "within sampling error", "worse", "not compared"
+MARKS = {WITHIN_ERROR: "†", NOT_COMPARED: "‡"}
+MEANING_OF_MARK = {
+    WITHIN_ERROR: f"within sampling error of the best (McNemar's test, p ≥ {ALPHA})",
+    NOT_COMPARED: "tested on other rows than the best, so not compared",
+}
+
+
+@frozen
+class Cell:
+    metric: str
+    mean: float | None  # None if it is undefined in any run
+    deviation: float | None  # the sample standard deviation, or None for a single run
+
+    @classmethod
+    def of(cls, metric: str, values: Sequence[float | None]) -> Cell:
+        defined = [value for value in values if value is not None]
+        if len(defined) < len(values):
+            return cls(metric, None, None)
+        return cls(metric, statistics.fmean(defined), statistics.stdev(defined) if len(defined) > 1 else None)
+
+    @property
+    def text(self) -> str:
+        if self.mean is None:
+            return "-"
+        if self.metric.partition(":")[0] in COUNTS:
+            return f"{self.mean:,.0f}" + (f" ± {self.deviation:,.0f}" if self.deviation else "")
+        return f"{self.mean:.4f}" + ("" if self.deviation is None else f" ± {self.deviation:.4f}")
+
+
+@frozen
+class ResultRow:
+    name: str
+    tested_on: str
+    runs: int  # seeds times folds
+    cells: list[Cell]
+    standing: str
+
+
+@frozen
+class Results:
+    metrics: Sequence[str]
+    rows: list[ResultRow]
+    compared_metric: str | None  # the one that standings are shown in
+    has_folds: bool
+    has_seeds: bool
+
+    @classmethod
+    def of(cls, experiments: Sequence[Experiment], metrics: Sequence[str] = ()) -> Results:
+        abstains = any(getattr(own.evaluation.metrics, "coverage", 1) < 1 for own in experiments)
+        metrics = list(dict.fromkeys(metrics)) or (ROUTER_METRICS if abstains else USUAL_METRICS)
+        repeats = _repeats(experiments)
+        best = max(repeats, key=lambda own: statistics.fmean(run.evaluation.is_correct.mean() for run in own))
+        rows = [_row(own, metrics, _standing(own, best)) for own in repeats]
+        _check_reported(metrics, experiments)
+        # Only for these is it known which rows each model gets right.
+        comparable = ["best_guess_accuracy", *([] if abstains else ["test_accuracy", "accuracy"])]
+        compared = next((metric for metric in metrics if metric in comparable), None) if len(rows) > 1 else None
+        has_folds, has_seeds = any(own.folds for own in experiments), any(len(own) > 1 for own in repeats)
+        return cls(metrics, rows, compared, has_folds, has_seeds)
+
+    def is_best(self, row: ResultRow, cell: Cell) -> bool:
+        return cell.metric == self.compared_metric and row.standing == BEST
+
+    def mark(self, row: ResultRow, cell: Cell) -> str:
+        return MARKS.get(row.standing, "") if cell.metric == self.compared_metric else ""
+
+    @property
+    def notes(self) -> list[str]:
+        """The sentences that a reader needs beside the table."""
+        notes = []
+        if self.has_folds:
+            notes.append("In cross-validation, each fold is tested with a model that was trained without it.")
+        if over := [name for name, has in (("seeds", self.has_seeds), ("folds", self.has_folds)) if has]:
+            notes.append(f"Figures are means ± standard deviations over {' and '.join(over)}.")
+        if self.compared_metric:
+            standings = {row.standing for row in self.rows}
+            notes.append("The best accuracy is in bold.")
+            notes += [f"{mark} is {MEANING_OF_MARK[own]}." for own, mark in MARKS.items() if own in standings]
+        elif len(self.rows) > 1:
+            notes.append("Differences in these figures are not tested for sampling error.")
+        return notes
+
+
+def check_metric_names(metrics: Sequence[str]) -> None:
+    """Before any work. A label cannot be checked yet."""
+    kinds = (Figures, SingleLabelMetrics, MultiLabelMetrics)
+    overall = [own.name for kind in kinds for own in fields(kind) if own.type in NUMBER_TYPES]
+    for metric in metrics:
+        name, colon, _ = metric.partition(":")
+        valid = [own.name for own in fields(ClassMetrics)] if colon else list(dict.fromkeys(overall))
+        if name not in valid:
+            raise SettingError(f"--metric cannot be {metric!r}. {suggest(name, valid)}")
+
+
+def _check_reported(metrics: Sequence[str], experiments: Sequence[Experiment]) -> None:
+    numbers = {name: None for own in experiments for name in numbers_in(own)}
+    for metric in metrics:
+        look_up(numbers, metric)  # raises for a name that no config reports
+
+
+def _repeats(experiments: Sequence[Experiment]) -> list[list[Experiment]]:
+    """Lists of those that differ only in their seed."""
+    repeats = defaultdict(list)
+    for experiment in experiments:
+        combination = experiment.combination
+        repeats[id(combination.source), *combination.labels_but_seed.values()].append(experiment)
+    return list(repeats.values())
+
+
+def _row(repeats: Sequence[Experiment], metrics: Sequence[str], standing: str) -> ResultRow:
+    runs = [numbers_in(run.figures) | numbers_in(run.metrics) for own in repeats for run in own.fold_results]
+    cells = [Cell.of(metric, [numbers.get(metric) for numbers in runs]) for metric in metrics]
+    combination = repeats[0].combination
+    name = name_with(combination.source.name, combination.labels_but_seed, separator=", ")
+    return ResultRow(name, _tested_on(repeats[0]), len(runs), cells, standing)
+
+
+def _tested_on(experiment: Experiment) -> str:
+    rows = plural(experiment.figures.test_rows, "row")
+    if experiment.folds:
+        return f"{len(experiment.folds)}-fold cross-validation, {rows}"
+    return f"{experiment.tested_on}, {rows}"
+
+
+def _standing(repeats: Sequence[Experiment], best: Sequence[Experiment]) -> str:
+    """Seeds share their test rows, so they are no new evidence. The median over pairs of runs decides."""
+    if repeats is best:
+        return BEST
+    differences = [own for other in best for run in repeats if (own := paired_difference(other, run))]
+    if not differences:
+        return NOT_COMPARED
+    return WORSE if statistics.median(own.p_value for own in differences) < ALPHA else WITHIN_ERROR
