@@ -20,6 +20,7 @@ SUITES = (
     "encoder",
     "labelling",
     "serving",
+    "large",
     "scale",
     "cores",
     "cluster",

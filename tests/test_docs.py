@@ -11,14 +11,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import NEWS, ROOT, TEST, TRAIN, posix_only, topics, transactions, write_csv
+from helpers import NEWS, ROOT, TEST, TRAIN, catalogue, posix_only, topics, transactions, write_csv
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 POOL = dict(zip(*topics(1000, seed=9), strict=True))
 
 
 def examples(page):
-    return re.findall(r"^```(sh|python|yaml|diff)\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL)
+    return re.findall(
+        r"^```(sh|python|yaml|make|diff|text)\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL
+    )
 
 
 def lay_out_files(folder):
@@ -30,6 +32,13 @@ def lay_out_files(folder):
     for seed, name in enumerate(("mail", "mail-test", "inbox")):
         texts, labels = topics(2000, 2, seed)
         write_csv(folder / f"{name}.csv", texts, ["spam" if label == "c1" else "ham" for label in labels])
+    for seed, name in enumerate(("comments", "new-comments")):
+        texts, labels = topics(2000, 4, seed, signal=0.5)
+        rules = {"c0": "[]", "c1": "insult", "c2": "threat", "c3": "insult|threat"}
+        write_csv(folder / f"{name}.csv", texts, list(map(rules.get, labels)))
+    texts, labels = catalogue(6000, 1000)
+    for name, rows in (("products", slice(5000)), ("products-test", slice(5000, None)), ("new-products", slice(10))):
+        write_csv(folder / f"{name}.csv", texts[rows], labels[rows])
     pd.DataFrame({"id": range(len(POOL)), "text": list(POOL)}).to_csv(folder / "pool.csv", index=False)
     for seed, name in enumerate(("transactions", "new-transactions")):
         transactions(300, seed).assign(customer=np.arange(300) % 60).to_csv(folder / f"{name}.csv", index=False)
@@ -60,9 +69,17 @@ def apply_changes(diff, checkout):
 def test_examples_run(page, tmp_path):
     lay_out_files(tmp_path)
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}", "PYTHONSAFEPATH": "1"}
+    output = ""
     for language, code in examples(page):
         if language == "yaml":
             (tmp_path / "news.yaml").write_text(code)
+        elif language == "make":
+            (tmp_path / "Makefile").write_text(code)
+        elif language == "text":
+            if page.name == "tutorial.md":  # there it is the last command's output, in part
+                assert re.search(
+                    ".*".join(re.escape(part.strip(". ")) for part in code.splitlines()), output, re.DOTALL
+                ), output
         elif language == "diff":
             apply_changes(code, tmp_path / "checkout")
             environment["PYTHONPATH"] = str(tmp_path / "checkout")
@@ -70,6 +87,7 @@ def test_examples_run(page, tmp_path):
             command = ["bash", "-eo", "pipefail", "-c", code] if language == "sh" else [sys.executable, "-c", code]
             done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
             assert done.returncode == 0, code + done.stderr
+            output = done.stdout
             fill_in_sheets(tmp_path)
 
 

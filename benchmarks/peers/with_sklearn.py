@@ -44,6 +44,20 @@ def run(train, test, settings):
     print(json.dumps({"train_accuracy": train_accuracy, "test_accuracy": pipeline.score(*read(test))}))
 
 
+def sweep(path):
+    """The usual loop, which reads the files once. The config is JSON, and sweeps min_df, tf and C."""
+    from itertools import product
+    from pathlib import Path
+
+    config, accuracies = json.loads(Path(path).read_text()), []
+    training, test = read(config["data"]["train"]), read(config["data"]["test"])
+    for min_df, tf, C in product(*config["sweep"].values()):
+        pipeline = new_pipeline(json.dumps({"min_df": min_df, "sublinear_tf": tf == "log"}))
+        pipeline[1].set_params(C=C)
+        accuracies.append(pipeline.fit(*training).score(*test))
+    print(json.dumps(accuracies))
+
+
 def fit_vectorizer(train, output, settings="{}"):
     save(new_vectorizer(settings).fit(read(train)[0]), output)
 

@@ -16,7 +16,7 @@ WAYS = {
     "Encoder alone": ["--block", "kind: encoder", "--encoder", ENGLISH_ENCODER],
     "`tune --encoder`": ["--encoder", ENGLISH_ENCODER],
 }
-ENCODED_ROWS = 3000
+ENCODED_ROWS = 1000
 
 
 def three_ways(train, test):

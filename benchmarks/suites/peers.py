@@ -21,6 +21,7 @@ FASTTEXT_SETTINGS = {
     "bigrams, 25 epochs": {"wordNgrams": 2, "lr": 1.0, "dim": 10, "epoch": 25},
     "25 epochs": {"lr": 1.0, "epoch": 25},
 }
+VOWPAL_FLAGS = ["--loss_function", "logistic", "-b", 24, "--predict_only_model"]
 VOWPAL_SETTINGS = {
     "1 pass": [],
     "5 passes": ["--passes", 5],
@@ -70,7 +71,7 @@ def points_of(corpora, name):
 
     data = written("peer-train", (f"{classes.index(b) + 1} | {a}" for a, b in train))
     lines, answers = written("peer-test", (f"| {a}" for a, _ in test)), WORK / "answers"
-    common = ["--oaa", len(classes), "--loss_function", "logistic", "-b", 24, "--predict_only_model"]
+    common = ["--oaa", len(classes), *VOWPAL_FLAGS]
     for setting, flags in VOWPAL_SETTINGS.items():
         cache = ["-c", "-k", "--holdout_off"] if "--passes" in flags else []
         trained = once(peer("with_vowpal_wabbit", "-d", data, "-f", model, *common, *flags, *cache))
