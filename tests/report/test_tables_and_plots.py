@@ -39,6 +39,26 @@ def test_marks_say_which_differences_mean_nothing(tfidf):
     assert [[mark for mark in ("**", "†", "‡") if mark in line] for line in lines] == [["**"], ["†"], [], ["‡"]]
 
 
+def test_a_fold_without_a_class_says_nothing_of_it(tfidf):
+    texts, labels = news()
+    write_csv("data.csv", texts + [f"zebra quagga {word}" for word in ("one", "two", "six")], labels + ["rare"] * 3)
+    write_config_file("data: {train: data.csv, cv: 5}\nclassifier: {C: 100}")
+    done = tfidf(
+        "run", "config.yaml", "--table", "t.csv", "--metric", "recall:rare", "--metric", "recall:rear", "--json"
+    )
+    (row,) = read_csv("t.csv")
+    assert float(row["recall:rare"]) == done.json[0]["classes"]["rare"]["recall"] == 1
+    assert row["recall:rear"] == ""
+    assert "No config has a figure for 'recall:rear'" in done.err
+
+
+def test_each_set_of_test_rows_has_its_own_best(tfidf):
+    write_csv("other.csv", *(column[:40] for column in news(TEST)))
+    write_config_file(DATA_SECTION + f"sweep: {{data.test: [other.csv, {TEST}], vectorizer.max_features: [3, 9000]}}")
+    tfidf("run", "config.yaml", "--table", "t.csv")
+    assert [row["accuracy_against_best"] for row in read_csv("t.csv")] == ["worse", "best"] * 2
+
+
 def test_names_and_labels_stay_text(tfidf):
     texts, labels = news()
     write_csv("data.csv", texts, [AWKWARD if label == labels[0] else label for label in labels])
@@ -62,7 +82,6 @@ def test_names_and_labels_stay_text(tfidf):
     [
         (["--table", "t.txt"], "must end in .md, .tex or .csv"),
         (["--table", "t.md", "--metric", "macro"], "Did you mean 'macro_f1'"),
-        (["--table", "t.md", "--metric", "recall:nothing"], "No number called"),
         (["--metric", "macro_f1"], "Add --table"),
         (["--table", "mine.csv"], "would replace a file of another kind"),
         (["--plots", "mine.csv"], "cannot be written"),

@@ -82,7 +82,7 @@ def test_data_can_be_swept_and_features_serve_too(tfidf):
         ("{vectorizer.min_df: []}", "a list of the values"),
         ("{vectorizer.min_df: [1, many]}", "line 4: min_df (--min-df) cannot be 'many'"),
         ("{vectorizer.min_df: [2, 2]}", "have the same settings"),
-        ("{vectorizer.min_df: [1, 1000]}", "No terms are left"),
+        ("{vectorizer.min_df: [999, 1000]}", "No terms are left"),
         ("{expect.vocabulary: [1, 2]}", "cannot be swept"),
         (f"{{classifier.seed: {list(range(900))}, classifier.C: {list(range(1, 900))}}}", "809,100 combinations"),
     ],
@@ -90,6 +90,20 @@ def test_data_can_be_swept_and_features_serve_too(tfidf):
 )
 def test_a_bad_sweep_is_refused(tfidf, sweep, message):
     assert message in tfidf("run", write_config_file(f"{DATA_SECTION}sweep: {sweep}"), status=2).err
+
+
+def test_a_combination_that_fails_is_named_and_the_others_are_kept(tfidf):
+    write_config_file(DATA_SECTION + "sweep: {vectorizer.min_df: [1000, 1, 2]}")
+    done = tfidf("run", "config.yaml", "--json", status=1)
+    assert [report["sweep"]["vectorizer.min_df"] for report in done.json] == [1, 2]
+    assert "failed: config,min_df=1000: No terms are left" in done.err
+
+
+def test_stop_lists_go_by_their_names(tfidf):
+    write_config_file("the\nof", "mine.txt")
+    write_config_file(DATA_SECTION + "sweep: {vectorizer.stop_words: [null, english, mine.txt]}")
+    names = [report["name"] for report in tfidf("run", "config.yaml", "--json").json]
+    assert names == [f"config,stop_words={name}" for name in ("none", "english", "mine.txt")]
 
 
 def test_only_run_takes_a_sweep(tfidf):

@@ -49,7 +49,7 @@ class SharedCounts:
     document_lengths: Longs
 
     def with_settings(self, settings: BlockSettings) -> tuple[AnyBlock, SparseMatrix]:
-        """They may also have a higher count as `min_df`."""
+        """The block and its weighted rows. `min_df` may be a higher count than it was fitted with."""
         assert isinstance(settings, NgramSettings)
         block, counts = replace(self.block, settings=settings), self.rows
         if settings.min_df != self.block.settings.min_df:
@@ -74,9 +74,9 @@ def _unweighted(settings: BlockSettings) -> BlockSettings:
 
 
 def fit_shared_block(
-    workers: Workers, texts: Texts, training_rows: int, settings: BlockSettings, keeps_order: bool = True
+    workers: Workers, texts: Texts, training_rows: int, settings: BlockSettings, frequent_terms_first: bool = False
 ) -> SharedBlock:
-    """Fit on the first rows and apply to all. Unless it `keeps_order`, its columns are arranged for speed."""
+    """Fit on the first rows and apply to all. `frequent_terms_first` is quicker to train on, but is not for saving."""
     whole = Batch(texts)
     vectorizer, prepared = fit_blocks(workers, split_into_batches(whole[:training_rows]), [_unweighted(settings)])
     if training_rows < len(whole):
@@ -87,7 +87,7 @@ def fit_shared_block(
         batches = list(workers.map(vectorizer.transform_batch, consume(prepared)))
         notes = sum((batch.notes for batch in batches), BatchNotes())
         return SharedRows(block, SparseMatrix.concatenate([batch.content for batch in batches]), notes)
-    vocabulary = block.vocabulary if keeps_order else block.vocabulary.most_frequent_first()
+    vocabulary = block.vocabulary.most_frequent_first() if frequent_terms_first else block.vocabulary
 
     def count(batch: PreparedBatch) -> tuple[SparseMatrix, Longs]:
         tokens: Tokens = batch.content[0]

@@ -15,17 +15,19 @@ if TYPE_CHECKING:  # `evaluate` draws charts too, and need not import these
     from tfidf_cli.workflows.run.learning_curve import LearningCurve
 
 FIGURES = ("train_rows", "test_rows", "vocabulary", "train_accuracy", "test_accuracy")
+FOLDS_ARE_FAIR = "In cross-validation, each fold is tested with a model that was trained without it."
 
 
 def experiments(results: Sequence[Experiment]) -> Iterator[Element]:
     is_sweep = any(result.sweep for result in results)  # then a sentence for each result would be too many
     yield _table(results, with_verdicts=is_sweep)
     if any(result.folds for result in results):
-        yield "In cross-validation, each fold is tested with a model that was trained without it."
+        yield FOLDS_ARE_FAIR
         yield "The vocabulary and the training accuracy are those of a last model, on all the rows."
     for result in results:
-        if getattr(metrics := result.evaluation.metrics, "coverage", 1) < 1:
-            yield Table(None, headline(metrics), f"{result.name} abstains, which the table above counts as errors")
+        if result.abstains:
+            title = f"{result.name} abstains, which the table above counts as errors"
+            yield Table(None, headline(result.evaluation.metrics), title)
         if result.comparison and not is_sweep:
             yield verdict(result.name, result.comparison.baseline, result.comparison.accuracy)
     for result in results:
@@ -41,7 +43,8 @@ def _table(results: Sequence[Experiment], with_verdicts: bool) -> Table:
     headings = ["config", "train rows", "test rows", "vocabulary", "train", "test", "against the first"]
     rows = []
     for result in results:
-        rows.append([result.name, *_figures(result), result.comparison and result.comparison.accuracy.verdict])
+        against_first = result.comparison.accuracy.verdict if result.comparison else "other test rows"
+        rows.append([result.name, *_figures(result), "" if result is results[0] else against_first])
         if result.expected:
             rows.append([f"  expected: {'NOT MET' if result.unmet else 'met'}", *map(result.expected.get, FIGURES), ""])
     return Table(headings, rows) if with_verdicts else Table(headings[:-1], [row[:-1] for row in rows])
@@ -70,4 +73,7 @@ def curve_advice(curve: LearningCurve) -> str:
         return f"{change}, so more labels should help. Doubling them again usually gains a little less."
     if step.verdict == "worse":
         return f"{change}, so more labels like these may not help. `tfidf audit` looks for wrong ones."
-    return f"{change}, which is within sampling error. Doubling the labels may gain anything up to its upper end."
+    return (
+        f"{change}. That could be chance (McNemar p = {step.p_value:.2g}), and doubling the labels is unlikely to gain "
+        f"more than {step.interval[1]:+.4f}."
+    )

@@ -9,8 +9,9 @@ from dataclasses import fields
 
 from tfidf_cli.errors import SettingError
 from tfidf_cli.frozen import frozen
+from tfidf_cli.notes import warn
 from tfidf_cli.phrases import plural, suggest
-from tfidf_cli.scoring.gates import look_up, numbers_in
+from tfidf_cli.report.experiments import FOLDS_ARE_FAIR
 from tfidf_cli.scoring.metrics import ClassMetrics, MultiLabelMetrics, SingleLabelMetrics
 from tfidf_cli.scoring.statistics import ALPHA
 from tfidf_cli.settings.sweep import name_with
@@ -27,20 +28,20 @@ BEST, WITHIN_ERROR, WORSE, NOT_COMPARED = "best", "within sampling error", "wors
 MARKS = {WITHIN_ERROR: "†", NOT_COMPARED: "‡"}
 MEANING_OF_MARK = {
     WITHIN_ERROR: f"within sampling error of the best (McNemar's test, p ≥ {ALPHA})",
-    NOT_COMPARED: "tested on other rows than the best, so not compared",
+    NOT_COMPARED: "not compared, as no other was tested on the same rows",
 }
 
 
 @frozen
 class Cell:
     metric: str
-    mean: float | None  # None if it is undefined in any run
+    mean: float | None  # over the runs in which it is defined
     deviation: float | None  # the sample standard deviation, or None for a single run
 
     @classmethod
     def of(cls, metric: str, values: Sequence[float | None]) -> Cell:
         defined = [value for value in values if value is not None]
-        if len(defined) < len(values):
+        if not defined:
             return cls(metric, None, None)
         return cls(metric, statistics.fmean(defined), statistics.stdev(defined) if len(defined) > 1 else None)
 
@@ -72,12 +73,13 @@ class Results:
 
     @classmethod
     def of(cls, experiments: Sequence[Experiment], metrics: Sequence[str] = ()) -> Results:
-        abstains = any(getattr(own.evaluation.metrics, "coverage", 1) < 1 for own in experiments)
+        abstains = any(own.abstains for own in experiments)
         metrics = list(dict.fromkeys(metrics)) or (ROUTER_METRICS if abstains else USUAL_METRICS)
         repeats = _repeats(experiments)
-        best = max(repeats, key=lambda own: statistics.fmean(run.evaluation.is_correct.mean() for run in own))
-        rows = [_row(own, metrics, _standing(own, best)) for own in repeats]
-        _check_reported(metrics, experiments)
+        rows = [_row(own, metrics, _standing(own, repeats)) for own in repeats]
+        for metric, *cells in zip(metrics, *(row.cells for row in rows), strict=True):
+            if all(cell.mean is None for cell in cells):
+                warn(f"No config has a figure for {metric!r}, so its column is empty. Check --metric.")
         # Only for these is it known which rows each model gets right.
         comparable = ["best_guess_accuracy", *([] if abstains else ["test_accuracy", "accuracy"])]
         compared = next((metric for metric in metrics if metric in comparable), None) if len(rows) > 1 else None
@@ -95,13 +97,17 @@ class Results:
         """The sentences that a reader needs beside the table."""
         notes = []
         if self.has_folds:
-            notes.append("In cross-validation, each fold is tested with a model that was trained without it.")
+            notes.append(FOLDS_ARE_FAIR)
         if over := [name for name, has in (("seeds", self.has_seeds), ("folds", self.has_folds)) if has]:
             notes.append(f"Figures are means ± standard deviations over {' and '.join(over)}.")
         if self.compared_metric:
             standings = {row.standing for row in self.rows}
-            notes.append("The best accuracy is in bold.")
-            notes += [f"{mark} is {MEANING_OF_MARK[own]}." for own, mark in MARKS.items() if own in standings]
+            notes += ["The best accuracy on the same test rows is in bold."] * (BEST in standings)
+            notes += [
+                f"{mark} marks a result that is {MEANING_OF_MARK[own]}."
+                for own, mark in MARKS.items()
+                if own in standings
+            ]
         elif len(self.rows) > 1:
             notes.append("Differences in these figures are not tested for sampling error.")
         return notes
@@ -118,26 +124,20 @@ def check_metric_names(metrics: Sequence[str]) -> None:
             raise SettingError(f"--metric cannot be {metric!r}. {suggest(name, valid)}")
 
 
-def _check_reported(metrics: Sequence[str], experiments: Sequence[Experiment]) -> None:
-    numbers = {name: None for own in experiments for name in numbers_in(own)}
-    for metric in metrics:
-        look_up(numbers, metric)  # raises for a name that no config reports
-
-
 def _repeats(experiments: Sequence[Experiment]) -> list[list[Experiment]]:
     """Lists of those that differ only in their seed."""
     repeats = defaultdict(list)
     for experiment in experiments:
         combination = experiment.combination
-        repeats[id(combination.source), *combination.labels_but_seed.values()].append(experiment)
+        repeats[id(combination.source), *combination.value_names_but_seed.values()].append(experiment)
     return list(repeats.values())
 
 
 def _row(repeats: Sequence[Experiment], metrics: Sequence[str], standing: str) -> ResultRow:
-    runs = [numbers_in(run.figures) | numbers_in(run.metrics) for own in repeats for run in own.fold_results]
+    runs = [run.numbers for own in repeats for run in own.fold_results]
     cells = [Cell.of(metric, [numbers.get(metric) for numbers in runs]) for metric in metrics]
     combination = repeats[0].combination
-    name = name_with(combination.source.name, combination.labels_but_seed, separator=", ")
+    name = name_with(combination.source.name, combination.value_names_but_seed, separator=", ")
     return ResultRow(name, _tested_on(repeats[0]), len(runs), cells, standing)
 
 
@@ -148,11 +148,15 @@ def _tested_on(experiment: Experiment) -> str:
     return f"{experiment.tested_on}, {rows}"
 
 
-def _standing(repeats: Sequence[Experiment], best: Sequence[Experiment]) -> str:
-    """Seeds share their test rows, so they are no new evidence. The median over pairs of runs decides."""
+def _standing(repeats: Sequence[Experiment], all_repeats: Sequence[Sequence[Experiment]]) -> str:
+    """Against the best of those with the same test rows.
+
+    Repeats test the same rows again, so they add no evidence. The median over pairs of them decides.
+    """
+    test_rows = {own.test_rows_key for own in repeats}
+    rivals = [others for others in all_repeats if {own.test_rows_key for own in others} == test_rows]
+    best = max(rivals, key=lambda others: statistics.fmean(own.evaluation.is_correct.mean() for own in others))
     if repeats is best:
-        return BEST
-    differences = [own for other in best for run in repeats if (own := paired_difference(other, run))]
-    if not differences:
-        return NOT_COMPARED
-    return WORSE if statistics.median(own.p_value for own in differences) < ALPHA else WITHIN_ERROR
+        return BEST if len(rivals) > 1 else NOT_COMPARED
+    p_values = [pair.p_value for other in best for own in repeats if (pair := paired_difference(other, own))]
+    return WORSE if statistics.median(p_values) < ALPHA else WITHIN_ERROR

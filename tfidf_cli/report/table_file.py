@@ -47,7 +47,7 @@ def as_markdown(results: Results) -> str:
 
 
 def as_latex(results: Results) -> str:
-    """It needs no package."""
+    """A `table` environment that needs no LaTeX package."""
 
     def escaped(text: str) -> str:
         return printable(text).translate(LATEX_SPELLINGS)

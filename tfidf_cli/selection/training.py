@@ -36,7 +36,7 @@ UNCONVERGED_FACTOR = 10  # times the tolerance
 FOLDS = 5
 FEW_ROWS = 20_000
 SPARSE_ROWS, MORE_SPARSE_ROWS = 1000, 10_000  # held out for the sparse scorer, if one fold has fewer
-SLOW_FIT_ENTRIES, CALIBRATION_ROWS = 10_000_000, 2000
+SLOW_FIT_ENTRIES, CALIBRATION_ROWS = 10_000_000, 2000  # see `_only_calibrates_a_slow_fit`
 MAX_ROWS_FOR_TWO_FITS = 2_000_000  # at the same time; each keeps some numbers for every row in memory
 
 GetFolds = Callable[[], Sequence[Fold]]  # makes them on its first call, since not every fit needs them
@@ -188,5 +188,7 @@ def _check(settings: ClassifierSettings, labels: LabelSpace) -> None:
         warn("-C has no effect with --classifier nb. Its smoothing is --alpha.")
     if settings.classifier != "nb" and settings.nb_variant != "multinomial":
         warn("--nb-variant has no effect without --classifier nb.")
+    if settings.tol != TOLERANCE and (settings.classifier == "nb" or settings.is_sparse):
+        warn("--tol has no effect with --classifier nb or sparse weights.")
     if settings.alpha != 1 and "nb" not in (settings.classifier, settings.term_weights):
         warn("--alpha has no effect without --classifier nb or --term-weights nb.")

@@ -66,7 +66,7 @@ class ClassifierSettings:
         flag="-C",
     )
     tol: float = setting(
-        TOLERANCE, values.share, "SHARE", "Stop once the objective is within this share of its minimum."
+        TOLERANCE, values.positive, "SHARE", "Stop once the objective is within this share of its minimum."
     )
     scorer: str | None = one_of(
         None,

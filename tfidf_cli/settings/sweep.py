@@ -11,6 +11,7 @@ from itertools import product
 from tfidf_cli.errors import SettingError
 from tfidf_cli.frozen import frozen
 from tfidf_cli.settings.config import SETTINGS, Config, section_of
+from tfidf_cli.settings.values import ENGLISH_STOP_WORDS, WordsFromFile
 
 MAX_COMBINATIONS = 1000
 _is_fit_for_a_name = re.compile(r"[\w.+-]{1,40}").fullmatch  # a name is also that of a folder
@@ -22,16 +23,20 @@ class Combination:
 
     config: Config
     source: Config  # with the sweep
-    labels: Mapping[str, str]  # for each swept setting, a short text for its value here
+    value_names: Mapping[str, str]  # for each swept setting, a short text for its value here
 
     @property
     def swept_values(self) -> dict[str, object]:
-        return {f"{section_of(name)}.{name}": self.config.given[name] for name in self.labels}
+        """A stop list goes by its name."""
+        return {
+            f"{section_of(name)}.{name}": text if name == "stop_words" else self.config.given[name]
+            for name, text in self.value_names.items()
+        }
 
     @property
-    def labels_but_seed(self) -> dict[str, str]:
+    def value_names_but_seed(self) -> dict[str, str]:
         """Equal for the combinations of one sweep that repeat an experiment."""
-        return {name: label for name, label in self.labels.items() if name != "seed"}
+        return {name: text for name, text in self.value_names.items() if name != "seed"}
 
 
 def combinations(config: Config) -> list[Combination]:
@@ -42,23 +47,25 @@ def combinations(config: Config) -> list[Combination]:
             f"The sweep of {config.name} has {count:,} combinations, and the limit is {MAX_COMBINATIONS:,}. "
             "Try fewer values, or let `tfidf tune` search."
         )
-    choices = [list(zip(_labels(name, values), values, strict=True)) for name, values in config.sweep.items()]
+    choices = [list(zip(_value_names(name, values), values, strict=True)) for name, values in config.sweep.items()]
     made = []
     for chosen in product(*choices):
-        labels = {name: label for name, (label, _) in zip(config.sweep, chosen, strict=True)}
+        value_names = {name: text for name, (text, _) in zip(config.sweep, chosen, strict=True)}
         values = {name: value for name, (_, value) in zip(config.sweep, chosen, strict=True)}
-        made.append(Combination(Config(config.given | values, name_with(config.name, labels)), config, labels))
+        made.append(
+            Combination(Config(config.given | values, name_with(config.name, value_names)), config, value_names)
+        )
     _refuse_repeats([own.config for own in made])
     return made
 
 
-def name_with(name: str, labels: Mapping[str, str], separator: str = ",") -> str:
+def name_with(name: str, value_names: Mapping[str, str], separator: str = ",") -> str:
     """Such as `news,min_df=2,seed=0`."""
-    return separator.join([name, *(f"{setting}={label}" for setting, label in labels.items())])
+    return separator.join([name, *(f"{setting}={text}" for setting, text in value_names.items())])
 
 
-def _labels(name: str, values: Sequence[object]) -> list[str]:
-    """A value that is too long for a name, or that would read like another, goes by its place in the list."""
+def _value_names(name: str, values: Sequence[object]) -> list[str]:
+    """A value that does not suit a file name, or that would read like another, goes by its place in the list."""
     texts = [_as_text(value, is_path=name in SETTINGS and SETTINGS[name].is_path) for value in values]
     return [
         text if _is_fit_for_a_name(text) and texts.count(text) == 1 else f"value{number}"
@@ -67,6 +74,8 @@ def _labels(name: str, values: Sequence[object]) -> list[str]:
 
 
 def _as_text(value: object, is_path: bool) -> str:
+    if isinstance(value, WordsFromFile):
+        return "english" if value.path == str(ENGLISH_STOP_WORDS) else os.path.basename(value.path)
     if isinstance(value, tuple):
         return "-".join(_as_text(item, is_path) for item in value) or "none"
     if value is None or isinstance(value, bool):

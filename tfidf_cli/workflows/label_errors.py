@@ -101,9 +101,8 @@ def find_label_errors(
     )
     groups, terms = get_copies().among(rows).groups(batch.origins), FittedTerms.of(vectorizer)
     fold_count = FOLDS_IF_MANY_ROWS if _has_many_rows(len(batch), labels) else FOLDS
-    fold_of_row = np.maximum(
-        assign_folds(groups, batch.true_labels.ids, fold_count, settings.seed), 0
-    )  # all are scored
+    # Even a class's only group gets a fold, as every row is to be scored.
+    fold_of_row = np.maximum(assign_folds(groups, batch.true_labels.ids, fold_count, settings.seed), 0)
     folds = [
         Fold.of(training, [InMemory(split)], terms, terms.document_frequencies)
         for split in random_splits(groups, fold_of_row)

@@ -53,17 +53,18 @@ def run(
     _check_tables(tables, metrics, html)
     files = {"configs": configs, "html": html, "table": tables, **_files_in_folders(loaded, output_dir, plots)}
     check_outputs("run", files, loaded)
-    experiments = run(context.workers, to_run, RunOptions(output_dir, bool(html), learning_curve))
+    experiments, failed = run(context.workers, to_run, RunOptions(output_dir, bool(html), learning_curve))
     if plots:
         _write_plots(plots, experiments)
     if html:
         _write_page(html, experiments, metrics)
     if tables:
         _write_tables(tables, experiments, metrics)
+    unmet = [f"{result.name}: {sentence}" for result in experiments for sentence in result.unmet]
     return Output(
         experiments,
         summary(experiments),
-        failures=[f"{result.name}: {unmet}" for result in experiments for unmet in result.unmet],
+        failures=[*(f"{own.name}: {own.error}" for own in failed), *unmet],
         gated_parts=[(result.name, result) for result in experiments],
     )
 

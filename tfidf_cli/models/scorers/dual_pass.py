@@ -21,8 +21,8 @@ WORK_PER_CALL = 300_000_000  # entries times columns; Ctrl-C is heard only betwe
 # Both halves of a slice correct the same errors, so their steps are damped. At 1 the weights would swing back and
 # forth for ever. At 2 they would not swing at all, but would need more passes.
 HALVES_DAMPING = 1.5
-GENTLE_SHARE, MAX_GENTLE_ROWS = 0.1, 500
-FULL_STEPS_IN_GENTLE_END = 12  # its short steps add up to about this many, which is enough to undo a jolt
+LAST_SHARE, MAX_LAST_ROWS = 0.1, 500
+FULL_STEPS_IN_LAST_ROWS = 12  # their short steps add up to about this many, which lets the intercepts settle
 
 
 @frozen
@@ -69,7 +69,7 @@ class PassSettings:
     intercepts: Doubles  # at the start of the pass
     intercept_norms: Doubles
     replicas: int
-    ends_gently: bool  # see `_stretches`
+    shortens_last_steps: bool  # see `_rows_per_call`
     in_halves: bool  # see `_ascend_in_halves`
     writable: Callable[[Array], Array]  # see `Workers.writable`
 
@@ -136,7 +136,7 @@ def _ascend(
     per_class.step_sums[:] = replica.dual_sum_changes
     costs = duals.row_weights * np.float32(settings.C)
     calls = 1 + len(shard.rows.values) * weights.shape[1] // WORK_PER_CALL
-    for rows, squared_norms in _stretches(order, calls, duals.squared_norms, settings.ends_gently):
+    for rows, squared_norms in _rows_per_call(order, calls, duals.squared_norms, settings.shortens_last_steps):
         ascend(
             shard.rows,
             duals.positive_columns,
@@ -154,15 +154,17 @@ def _ascend(
     return Replica(weights, per_class.step_sums, gap_and_loss)
 
 
-def _stretches(order: Longs, count: int, squared_norms: Floats, ends_gently: bool) -> Iterator[tuple[Longs, Floats]]:
+def _rows_per_call(
+    order: Longs, count: int, squared_norms: Floats, shortens_last_steps: bool
+) -> Iterator[tuple[Longs, Floats]]:
     """The rows for each call of the kernel, and the squared norms that it is to assume.
 
-    Far from the optimum, each step of the SVM jolts the intercepts, so its last few rows can cost several points of
-    accuracy. To end gently, those rows pass for much longer than they are, which shortens their steps.
+    Far from the optimum, each step of the SVM moves the intercepts a long way, so the last few rows can cost several
+    points of accuracy. Inflating those rows' squared norms shortens their steps.
     """
-    gentle_rows = min(int(GENTLE_SHARE * len(order)), MAX_GENTLE_ROWS) if ends_gently else 0
-    usual, last = np.split(order, [len(order) - gentle_rows])
+    last_rows = min(int(LAST_SHARE * len(order)), MAX_LAST_ROWS) if shortens_last_steps else 0
+    usual, last = np.split(order, [len(order) - last_rows])
     for rows in np.array_split(usual, count):
         yield rows, squared_norms
-    if gentle_rows:
-        yield last, squared_norms * np.float32(1 + gentle_rows / FULL_STEPS_IN_GENTLE_END)
+    if last_rows:
+        yield last, squared_norms * np.float32(1 + last_rows / FULL_STEPS_IN_LAST_ROWS)

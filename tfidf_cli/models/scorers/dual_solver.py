@@ -27,7 +27,7 @@ from tfidf_cli.runtime.handles import Handle, InMemory, Pair
 from tfidf_cli.runtime.kernels.dual import SOFTMAX, SQUARED_HINGE
 
 MAX_PASSES = 300  # a solve that is on course to need more is left to L-BFGS
-LOOSE_TOLERANCE = 1e-3
+LOOSE_TOLERANCE = 1e-3  # above this, the SVM shortens its last steps
 RATE_WINDOW = 20  # passes over which the rate of convergence is measured
 MIN_VISITS_PER_PASS = 16  # to shards, if there are several
 RUN_LENGTH = 16  # rows of a large set are taken this many at a time, as a jump in memory takes as long as a step
@@ -45,7 +45,7 @@ class DualSolver:
         self._typical_norm = max(self._workers.map(ShardDuals.median_squared_norm, self._duals)) or 1.0
         self._weights = padded_zeros(training.width, problem.score_columns)
         shards_per_replica = len(training.shards) // self._workers.replicas
-        self._is_large = shards_per_replica > 1
+        self._is_large = shards_per_replica > 1  # `shuffle_into_shards` has then put their rows in random order
         self._slice_count = math.ceil(MIN_VISITS_PER_PASS / shards_per_replica) if self._is_large else 1
         # Halves cost two copies of the weights at each visit, which must be little beside the visit's own work.
         entries_per_visit = training.entries // (len(training.shards) * self._slice_count)
@@ -63,7 +63,7 @@ class DualSolver:
     def solve(self, C: float, tolerance: float, max_passes: int = MAX_PASSES) -> Solution:
         """Stop at the tolerance, or once it is plain that it will not be reached."""
         workers, intercept_norms = self._workers, self._intercept_norms(C)
-        ends_gently = self._problem.loss == SQUARED_HINGE and tolerance > LOOSE_TOLERANCE
+        shortens_last_steps = self._problem.loss == SQUARED_HINGE and tolerance > LOOSE_TOLERANCE
         relative_gaps: list[float] = []
         while True:
             intercepts = self._intercept_centre + intercept_norms * self._dual_sums
@@ -74,7 +74,7 @@ class DualSolver:
                     intercepts,
                     intercept_norms,
                     workers.replicas,
-                    ends_gently,
+                    shortens_last_steps,
                     self._in_halves,
                     workers.writable,
                 )

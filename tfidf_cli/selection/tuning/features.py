@@ -18,7 +18,7 @@ from tfidf_cli.settings.blocks import BlockSettings
 def fit_block_for_trials(corpus: Corpus, settings: BlockSettings, threads: int) -> tuple[SharedBlock, int]:
     """Also gives the number of stored values."""
     texts, training_rows = corpus.batch.content, corpus.summary.training_rows
-    shared = fit_shared_block(Workers(threads), texts, training_rows, settings, keeps_order=False)
+    shared = fit_shared_block(Workers(threads), texts, training_rows, settings, frequent_terms_first=True)
     return shared, len(shared.rows.values)
 
 

@@ -43,7 +43,7 @@ class Recipe:
             {name: value for name, value in ours.items() if name not in given} | users
             for ours, users in zip_longest(self.blocks, users_blocks, fillvalue=Values())
         ]
-        tol = {"tol": self.tol} if self.tol else {}
+        tol = {"tol": self.tol} if self.tol and given.get("classifier") != "nb" else {}
         classifier = {**self.classifier, "C": C, **tol, "calibrate": True} | self.user.section("classifier")
         classifier["C"] = classifier["C"] or C
         if classifier["classifier"] == "nb" and given.get("C") is None:

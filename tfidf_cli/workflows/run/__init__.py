@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
-from tfidf_cli.errors import SettingError
+from tfidf_cli.errors import DataError, SettingError, TargetError, TfidfError
 from tfidf_cli.features.blocks.encoder.cache import EMBEDDING_CACHE
 from tfidf_cli.files import atomic_write
 from tfidf_cli.frozen import frozen
@@ -19,7 +19,7 @@ from tfidf_cli.runtime.workers import Workers
 from tfidf_cli.scoring.statistics import PairedDifference
 from tfidf_cli.settings.config import Config
 from tfidf_cli.settings.sweep import Combination
-from tfidf_cli.workflows.run.division import check_runnable, divide, division_key, test_rows_key
+from tfidf_cli.workflows.run.division import check_runnable, divide, division_key
 from tfidf_cli.workflows.run.experiment import DifferenceFromFirst, Experiment, run_experiment
 from tfidf_cli.workflows.run.fitting import Fitter, map_fits
 from tfidf_cli.workflows.run.shared_features import SharedFeatures, counting_key
@@ -33,21 +33,36 @@ class RunOptions:
     learning_curve: bool = False
 
 
-def run(workers: Workers, combinations: Sequence[Combination], options: RunOptions) -> list[Experiment]:
-    """The results are in the order of the combinations."""
+@frozen
+class Failure:
+    """A combination of a sweep that could not be trained. The others still are."""
+
+    name: str
+    error: TfidfError
+
+
+def run(
+    workers: Workers, combinations: Sequence[Combination], options: RunOptions
+) -> tuple[list[Experiment], list[Failure]]:
+    """The experiments are in the order of the combinations. If none succeeds, the first error is raised."""
     for combination in combinations:
         check_runnable(combination.config)
     finished: dict[Combination, Experiment] = {}
+    failures = []
     with EMBEDDING_CACHE.enabled(workers.memory_limit):
         groups = _grouped(combinations, lambda own: (id(own.source), division_key(own.config)))
         results = chain.from_iterable(_run_on_same_data(workers, group, options) for group in groups)
-        for experiment in with_progress(results, "Running" if len(combinations) > 1 else "", len(combinations)):
-            if finished:
-                experiment = _compared_with(finished[combinations[0]], experiment)
+        for result in with_progress(results, "Running" if len(combinations) > 1 else "", len(combinations)):
+            if isinstance(result, Failure):
+                failures.append(result)
+                continue
+            experiment = _compared_with(next(iter(finished.values())), result) if finished else result
             if options.output_dir:
                 _save(experiment, options.output_dir)
             finished[experiment.combination] = experiment if options.for_report else replace(experiment, model=None)
-    return [finished[combination] for combination in combinations]
+    if not finished:
+        raise failures[0].error
+    return [finished[own] for own in combinations if own in finished], failures
 
 
 def _grouped(combinations: Sequence[Combination], key: Callable[[Combination], Hashable]) -> list[list[Combination]]:
@@ -57,17 +72,24 @@ def _grouped(combinations: Sequence[Combination], key: Callable[[Combination], H
     return list(groups.values())
 
 
-def _run_on_same_data(workers: Workers, combinations: list[Combination], options: RunOptions) -> Iterator[Experiment]:
+def _run_on_same_data(
+    workers: Workers, combinations: list[Combination], options: RunOptions
+) -> Iterator[Experiment | Failure]:
     config = combinations[0].config
     shares = len(combinations) > 1 and not holds_features([*config.data.train, *config.data.test])
     division = divide(workers, config, in_memory=shares or options.learning_curve)
 
-    def run_with_same_counts(group: list[Combination]) -> Iterator[Experiment]:
+    def run_with_same_counts(group: list[Combination]) -> Iterator[Experiment | Failure]:
         shared = SharedFeatures(workers, [own.config for own in group]) if shares and len(group) > 1 else None
 
-        def run_one(combination: Combination) -> Experiment:
+        def run_one(combination: Combination) -> Experiment | Failure:
             fitter = Fitter(workers, combination.config, shared, with_mistakes=options.for_report)
-            return run_experiment(combination, fitter, division, options.learning_curve)
+            try:
+                return run_experiment(combination, fitter, division, options.learning_curve)
+            except (DataError, TargetError) as error:
+                if not combination.source.sweep:
+                    raise
+                return Failure(combination.config.name, error.with_traceback(None))
 
         yield run_one(group[0])  # alone, so that it counts on every core, and the others find that done
         yield from map_fits(workers, run_one, group[1:])
@@ -78,8 +100,9 @@ def _run_on_same_data(workers: Workers, combinations: list[Combination], options
 
 def paired_difference(baseline: Experiment, other: Experiment) -> PairedDifference | None:
     """None unless both were tested on the same rows."""
-    keys = {(test_rows_key(own.combination.config), own.figures.test_rows) for own in (baseline, other)}
-    return PairedDifference.of(baseline.evaluation.is_correct, other.evaluation.is_correct) if len(keys) == 1 else None
+    if baseline.test_rows_key != other.test_rows_key:
+        return None
+    return PairedDifference.of(baseline.evaluation.is_correct, other.evaluation.is_correct)
 
 
 def _compared_with(first: Experiment, other: Experiment) -> Experiment:

@@ -21,7 +21,7 @@ from tfidf_cli.workflows.training_data import corrected
 
 @frozen
 class Division:
-    everything: Data  # what the saved model is trained on
+    final_training: Data  # what the saved model is trained on
     parts: list[tuple[Data, Data]]  # the training and the test data: of each fold, or else just one pair
 
 

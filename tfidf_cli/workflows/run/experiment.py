@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import field
 
 from tfidf_cli.data.batch import Batch
@@ -12,12 +12,13 @@ from tfidf_cli.json_form import FLATTENED, OMITTED, OMITTED_IF_NONE
 from tfidf_cli.models.label_space import LabelSpace
 from tfidf_cli.models.model import Model
 from tfidf_cli.notes import silenced
+from tfidf_cli.scoring.gates import Numbers
 from tfidf_cli.scoring.metrics import Metrics
 from tfidf_cli.scoring.statistics import PairedDifference
 from tfidf_cli.settings.sweep import Combination
 from tfidf_cli.workflows.evaluate import Evaluation, TestedRows, summarize
 from tfidf_cli.workflows.inputs import Data
-from tfidf_cli.workflows.run.division import Division
+from tfidf_cli.workflows.run.division import Division, test_rows_key
 from tfidf_cli.workflows.run.expectations import Figures, expected_figures, unmet_expectations
 from tfidf_cli.workflows.run.fitting import Fitter, TrainedAndTested, map_fits
 from tfidf_cli.workflows.run.learning_curve import LearningCurve, learning_curve
@@ -32,7 +33,22 @@ class DifferenceFromFirst:
 @frozen
 class FoldResult:
     figures: Figures = field(metadata=FLATTENED)
-    metrics: Metrics = field(metadata=OMITTED)
+    overall: Numbers = field(metadata=FLATTENED)
+    of_classes: Numbers = field(metadata=OMITTED)  # with names such as recall:LABEL
+
+    @classmethod
+    def of(cls, figures: Figures, metrics: Metrics) -> FoldResult:
+        """A share of no rows is undefined here, as the 0 that `evaluate` reports would drag down a mean."""
+        overall = {name: value for name, value in vars(metrics).items() if isinstance(value, int | float | None)}
+        of_classes: Numbers = {}
+        for label, own in metrics.classes.items():
+            rows = {"precision": own.predicted, "recall": own.support, "f1": own.support + own.predicted}
+            of_classes |= {f"{name}:{label}": value if rows.get(name, 1) else None for name, value in vars(own).items()}
+        return cls(figures, overall, of_classes)
+
+    @property
+    def numbers(self) -> Numbers:
+        return vars(self.figures) | self.overall | self.of_classes
 
 
 @frozen
@@ -54,21 +70,30 @@ class Experiment:
     comparison: DifferenceFromFirst | None = field(default=None, metadata=OMITTED_IF_NONE)
 
     @property
+    def abstains(self) -> bool:
+        return getattr(self.evaluation.metrics, "coverage", 1) < 1
+
+    @property
+    def test_rows_key(self) -> Hashable:
+        """Equal for experiments that were tested on the same rows."""
+        return test_rows_key(self.combination.config), self.figures.test_rows
+
+    @property
     def fold_results(self) -> list[FoldResult]:
         """One for each model that was tested."""
-        return self.folds or [FoldResult(self.figures, self.evaluation.metrics)]
+        return self.folds or [FoldResult.of(self.figures, self.evaluation.metrics)]
 
 
 def run_experiment(combination: Combination, fitter: Fitter, division: Division, with_curve: bool) -> Experiment:
     started, config = time.perf_counter(), combination.config
     folds: list[FoldResult] = []
     if config.data.cv:
-        result = fitter.train_and_test(division.everything, None)
-        tested = _cross_validate(fitter, division, result.model.labels, folds)
+        result = fitter.train_and_test(division.final_training, None)
+        validation = CrossValidation(fitter, division, result.model.labels)
+        evaluation, folds = summarize(validation.tested(), result.model.labels), validation.folds
     else:
         result = fitter.train_and_test(*division.parts[0])
-        tested = result.tested
-    evaluation = summarize(tested, result.model.labels)
+        evaluation = summarize(result.tested, result.model.labels)
     figures = _figures(result, evaluation.metrics)
     return Experiment(
         combination,
@@ -88,21 +113,24 @@ def run_experiment(combination: Combination, fitter: Fitter, division: Division,
     )
 
 
-def _cross_validate(
-    fitter: Fitter, division: Division, labels: LabelSpace, folds: list[FoldResult]
-) -> Iterator[Batch[TestedRows]]:
-    """Yield the tested rows of every fold, and add each fold's own result to `folds`."""
+class CrossValidation:
+    """It passes on one fold's predictions at a time, as those of all the rows could be too large to hold."""
 
-    def test_fold(part: tuple[Data, Data]) -> tuple[FoldResult, list[Batch[TestedRows]]]:
-        result = fitter.train_and_test(*part)
-        tested = list(result.tested_as(labels.classes))
-        with silenced():  # it will be said of all the folds together
-            metrics = summarize(tested, labels).metrics
-        return FoldResult(_figures(result, metrics), metrics), tested
+    def __init__(self, fitter: Fitter, division: Division, labels: LabelSpace) -> None:
+        self.folds: list[FoldResult] = []  # of the folds that `tested` has reached
+        self._fitter, self._parts, self._labels = fitter, division.parts, labels
 
-    for fold, tested in map_fits(fitter.workers, test_fold, division.parts):
-        folds.append(fold)
-        yield from tested
+    def tested(self) -> Iterator[Batch[TestedRows]]:
+        for fold, tested in map_fits(self._fitter.workers, self._test_fold, self._parts):
+            self.folds.append(fold)
+            yield from tested
+
+    def _test_fold(self, part: tuple[Data, Data]) -> tuple[FoldResult, list[Batch[TestedRows]]]:
+        with silenced():  # notes are given once, for the fit on all rows and the test of all folds
+            result = self._fitter.train_and_test(*part)
+            tested = list(result.tested_as(self._labels.classes))
+            metrics = summarize(tested, self._labels).metrics
+        return FoldResult.of(_figures(result, metrics), metrics), tested
 
 
 def _figures(result: TrainedAndTested, metrics: Metrics) -> Figures:

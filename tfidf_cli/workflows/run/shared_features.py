@@ -33,7 +33,7 @@ def counting_key(config: Config) -> tuple[str, ...]:
 
 
 def _with_min_df(block: BlockSettings, min_df: float) -> BlockSettings:
-    """Unchanged, unless its own terms could be picked from those of the lower `min_df`."""
+    """The block with this `min_df`, if filtering shared counts would give its terms. Otherwise it is unchanged."""
     if isinstance(block, NgramSettings) and isinstance(block.min_df, int) and not block.max_features:
         return replace(block, min_df=min_df)
     return block
@@ -45,14 +45,16 @@ class SharedFeatures:
     def __init__(self, workers: Workers, configs: Iterable[Config]) -> None:
         self._workers = workers
         alike = zip(*(config.blocks for config in configs), strict=True)
-        self._widest = [min(blocks, key=lambda block: getattr(block, "min_df", 0)) for blocks in alike]
+        self._with_lowest_min_df = [min(blocks, key=lambda block: getattr(block, "min_df", 0)) for blocks in alike]
         self._blocks: dict[tuple[Batch[Texts], Batch[Texts] | None], list[SharedBlock]] = {}
 
     def features(self, training: Batch[Texts], test: Batch[Texts] | None, config: Config) -> ReadyFeatures | None:
         """None if the config's `min_df` leaves a block without terms, which fitting it afresh will explain."""
         if (training, test) not in self._blocks:
             texts = training.content if test is None else Texts.concatenate([training.content, test.content])
-            blocks = [fit_shared_block(self._workers, texts, len(training), block) for block in self._widest]
+            blocks = [
+                fit_shared_block(self._workers, texts, len(training), block) for block in self._with_lowest_min_df
+            ]
             show_notes(block.notes for block in blocks if isinstance(block, SharedRows))
             self._blocks[training, test] = blocks
         vectorizer, rows = join_shared_blocks(self._blocks[training, test], config.blocks, len(training))

@@ -94,7 +94,7 @@ class Vocabulary:
 
     @cached_property
     def _first_nodes(self) -> Longs:
-        """Of each level."""
+        """The number of each level's first node."""
         return offsets_of(self.trie.sizes)[:-1]
 
     def subset(self, kept: Mask) -> Vocabulary:
