@@ -11,8 +11,10 @@ import math
 from tfidf_cli.runtime.array_types import Doubles2D, Floats, Ints, Longs
 from tfidf_cli.runtime.kernels.layouts import CsrArrays, ListArrays
 from tfidf_cli.runtime.native import kernel
+from tfidf_cli.runtime.native.instructions import prefetch
 
 NO_NORM, L1, L2 = 0, 1, 2
+LOOKAHEAD, TOKENS_LOOKAHEAD = 24, 8  # items, or tokens, between asking for a place in a table and needing it
 
 
 @kernel
@@ -44,6 +46,8 @@ def list_columns(nodes: ListArrays, first_nodes: Longs, column_of_node: Ints, ou
     for i in range(len(nodes.offsets) - 1):
         for k in range(nodes.offsets[i], nodes.offsets[i + 1]):
             for level in range(len(first_nodes)):
+                upcoming = nodes.items[level * tokens + min(k + TOKENS_LOOKAHEAD, tokens - 1)]
+                prefetch(column_of_node, first_nodes[level] + upcoming)
                 node = nodes.items[level * tokens + k]
                 column = column_of_node[max(first_nodes[level] + node, 0)]
                 out.items[count] = column  # always written, so that there is no branch
@@ -85,6 +89,7 @@ def count_rows(documents: ListArrays, units: ListArrays, places: Ints, out: CsrA
         for u in range(documents.offsets[i], documents.offsets[i + 1]):
             unit = documents.items[u]
             for k in range(units.offsets[unit], units.offsets[unit + 1]):
+                prefetch(places, units.items[min(k + LOOKAHEAD, len(units.items) - 1)])
                 column = units.items[k]
                 place = places[column] - 1
                 is_new = place < row_start
@@ -110,6 +115,7 @@ def scale_rows(rows: CsrArrays, factors: Floats, norm: int, values: Floats) -> N
         start, end = rows.offsets[i], rows.offsets[i + 1]
         total = 0.0
         for k in range(start, end):
+            prefetch(factors, rows.columns[min(k + LOOKAHEAD, len(rows.columns) - 1)])
             value = rows.values[k] * factors[rows.columns[k]]
             values[k] = value
             total += value * value if norm == L2 else value

@@ -124,6 +124,8 @@ def number_strings(
 def number_keys(wanted: Longs, known: Longs, slots: Ints, capacity: int, ids: Ints) -> int:
     """Give each wanted integer its id. A negative key stands for nothing, and gets the id -1."""
     count, mask, last = 0, len(slots) - 1, len(ids) - 1
+    for i in range(min(2 * LOOKAHEAD, len(ids))):  # which in one short text are most of the keys
+        prefetch(slots, mix(wanted[i]) & mask)
     for i in range(len(ids)):
         prefetch(slots, mix(wanted[min(i + 2 * LOOKAHEAD, last)]) & mask)
         prefetch(known, slots[mix(wanted[min(i + LOOKAHEAD, last)]) & mask] - 1)

@@ -33,17 +33,15 @@ def kernel[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     module = function.__module__.rpartition(".")[2]
     groups = ((module,),) if module in COMPILED_ON_DEMAND else COMPILE_GROUPS
 
-    machine_code: Kernel | None = None
+    def first_call(*arguments: object) -> object:
+        with _loading:
+            if call.func is first_call:
+                # From now on `call` leads straight to the machine code, which spares each call a Python frame.
+                call.__setstate__((_backend(groups)(function), (), {}, vars(call)))  # type: ignore[attr-defined]
+        return call(*arguments)
 
-    @functools.wraps(function)
-    def call(*arguments: object) -> object:
-        nonlocal machine_code
-        if machine_code is None:
-            with _loading:
-                machine_code = machine_code or _backend(groups)(function)
-        return machine_code(*arguments)
-
-    return cast(Callable[P, R], call)
+    call = functools.partial(first_call)
+    return cast(Callable[P, R], functools.update_wrapper(call, function))
 
 
 def helper[**P, R](function: Callable[P, R]) -> Callable[P, R]:

@@ -78,6 +78,7 @@ def _bucket_count(corpus: Corpus, expected_keys: int) -> int:
 
 
 def _count_tokens_in_batch(tokens: Tokens, buckets: int) -> list[Counts[Strings]]:
+    tokens = tokens.without_repeats()
     counts = _count(tokens, tokens.distinct, tokens.units.items)
     return _split_into_buckets(counts, tokens.distinct.signatures(), buckets)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -20,7 +21,7 @@ from tfidf_cli.runtime.kernels.text import find_tokens
 from tfidf_cli.settings.blocks import NgramSettings
 
 KEPT_STOP_LISTS = 16
-SMALL_BUFFER = 10_000  # bytes; copying tokens out of less saves no memory worth the time
+SMALL_BUFFER = 4000  # bytes; in less, finding repeated tokens takes longer than looking each one up again
 
 
 @frozen
@@ -31,7 +32,7 @@ class Tokens:
     characters, so that a word's n-grams are found only once.
     """
 
-    distinct: Strings
+    distinct: Strings  # of very little text, it still has repeats; see `without_repeats`
     units: IntLists  # positions in `distinct`
     documents: IntLists  # positions in `units`
     differs_from_sklearn: bool  # scikit-learn would have found other tokens
@@ -39,6 +40,13 @@ class Tokens:
 
     def __len__(self) -> int:
         return len(self.documents)
+
+    def without_repeats(self) -> Tokens:
+        """With each token just once in `distinct`, as fitting needs."""
+        if len(self.distinct) < len(self.units.items):
+            return self
+        index = HashIndex(self.distinct)
+        return replace(self, distinct=index.distinct, units=self.units.renumbered(index.ids))
 
     def document_lengths(self) -> Longs:
         """The number of tokens in each document."""
@@ -105,11 +113,12 @@ def find_spans(texts: Strings, rule: Rule, shortest_word: int = 1) -> tuple[Stri
 
 
 def _scan(texts: Strings, rule: Rule) -> tuple[Strings, IntLists]:
-    """The distinct tokens, and those of each text."""
+    """`Tokens.distinct`, and the tokens of each text."""
     spans, offsets = find_spans(texts, rule, 2 if rule in ("sklearn", "words") else 1)
+    if len(texts.data) < SMALL_BUFFER:
+        return spans, IntLists(np.arange(len(spans.starts), dtype=np.int32), offsets)
     index = HashIndex(spans, distinct_share=0.2)
-    distinct = index.distinct if len(texts.data) < SMALL_BUFFER else index.distinct.compact()
-    return distinct, IntLists(index.ids, offsets)
+    return index.distinct.compact(), IntLists(index.ids, offsets)
 
 
 def _match(texts: Strings, pattern: str) -> tuple[Strings, IntLists]:
