@@ -89,9 +89,9 @@ def test_term_weights_are_roots_of_the_largest_log_count_ratio():
 
 def test_sorted_labels_in_many_shards_reach_the_same_optimum(small_batches):
     texts, labels = topics(4000)
-    shuffled = tfidf_cli.train(texts=texts, labels=labels)
+    shuffled = tfidf_cli.train(texts=texts, labels=labels, C=1)
     labels, texts = zip(*sorted(zip(labels, texts, strict=True)), strict=True)
-    model = tfidf_cli.train(texts=texts, labels=labels, memory_limit="100KB")
+    model = tfidf_cli.train(texts=texts, labels=labels, C=1, memory_limit="100KB")
     theirs = LogisticRegression(tol=1e-9, max_iter=999).fit(model.vectorizer.transform(texts), labels)
     np.testing.assert_allclose(model.scorer.weights.T, theirs.coef_, atol=0.01)
     assert model.training.passes < 1.3 * shuffled.training.passes

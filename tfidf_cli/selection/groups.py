@@ -15,6 +15,7 @@ from tfidf_cli.features.fitting import fit_transform
 from tfidf_cli.frozen import frozen
 from tfidf_cli.models.training_set import Shard
 from tfidf_cli.runtime.array_types import Ints, Longs, Mask, Selection
+from tfidf_cli.runtime.arrays.index import HashIndex
 from tfidf_cli.runtime.arrays.lists import IntLists
 from tfidf_cli.runtime.arrays.strings import Strings
 from tfidf_cli.runtime.workers import Workers
@@ -119,8 +120,10 @@ def with_same_details(first_rows: Ints, details: Longs | None) -> Ints:
 
 def first_with_same_key(keys: Longs) -> Ints:
     """For each row, the first row that has its key."""
-    _, first_rows, key_of_row = np.unique(keys, return_index=True, return_inverse=True)
-    return first_rows[key_of_row].astype(np.int32)
+    index = HashIndex(keys & np.iinfo(np.int64).max)  # it takes no negative keys
+    highest_id_so_far = np.maximum.accumulate(index.ids)  # ids are given in order of first appearance
+    first_rows = np.flatnonzero(np.diff(highest_id_so_far, prepend=-1))
+    return first_rows[index.ids].astype(np.int32)
 
 
 def find_groups_in_text(workers: Workers, batch: Batch[Texts]) -> Longs:

@@ -30,7 +30,7 @@ from tfidf_cli.selection.fitted_terms import FittedTerms
 from tfidf_cli.selection.folds import Fold, score_folds, score_rough_fits
 from tfidf_cli.selection.splitter import MAX_ROWS_IN_FOLDS, make_folds
 from tfidf_cli.selection.validation import validation_fold, without_training_copies
-from tfidf_cli.settings.schema import TOLERANCE, ClassifierSettings
+from tfidf_cli.settings.schema import TOLERANCE, TOLERANCE_IF_C_CHOSEN, ClassifierSettings
 
 UNCONVERGED_FACTOR = 10  # times the tolerance
 FOLDS = 5
@@ -81,7 +81,7 @@ def fit_classifier(
         decision, fit = _decide(held_out, training.labels, settings), final_fit()
     else:
         decision, fit = _decide(None, training.labels, settings), fit_scorer(training, settings)
-    if fit.gap > UNCONVERGED_FACTOR * max(settings.tol, TOLERANCE):
+    if fit.gap > UNCONVERGED_FACTOR * max(settings.fixed_tol, TOLERANCE):
         warn(
             "Training did not fully converge, so the model may be less accurate. A smaller -C or --norm l2 would help."
         )
@@ -103,6 +103,7 @@ def _with_C_and_calibration(
         return replace(settings, C=settings.fixed_C), None
     if settings.is_sparse:
         return replace(settings, C=usual_sparse_C(training)), None
+    settings = replace(settings, tol=settings.tol or TOLERANCE_IF_C_CHOSEN)
     if training.rows > MAX_ROWS_IN_FOLDS and not validation:
         return replace(settings, C=choose_C_on_sample(training, terms, settings)), None
     C, held_out = choose_C(get_folds(), settings, C_candidates(training, settings))
@@ -188,7 +189,7 @@ def _check(settings: ClassifierSettings, labels: LabelSpace) -> None:
         warn("-C has no effect with --classifier nb. Its smoothing is --alpha.")
     if settings.classifier != "nb" and settings.nb_variant != "multinomial":
         warn("--nb-variant has no effect without --classifier nb.")
-    if settings.tol != TOLERANCE and (settings.classifier == "nb" or settings.is_sparse):
+    if settings.tol and (settings.classifier == "nb" or settings.is_sparse):
         warn("--tol has no effect with --classifier nb or sparse weights.")
     if settings.alpha != 1 and "nb" not in (settings.classifier, settings.term_weights):
         warn("--alpha has no effect without --classifier nb or --term-weights nb.")

@@ -11,7 +11,8 @@ INPUT_FORMATS = ("csv", "tsv", "jsonl", "json", "parquet", "arrow", "xlsx", "fas
 OUTPUT_FORMATS = ("csv", "tsv", "jsonl", "xlsx", "parquet")
 CLASSIFIERS = ("logistic", "svm", "nb")
 MANY_CLASSES, MAX_CLASSES = 800, 200_000  # from the first, sparse weights pay; a class must fit 20 bits
-TOLERANCE = 1e-4  # of the duality gap, relative to the objective
+# Of the duality gap, relative to the objective. The first agrees with scikit-learn; the second is as accurate.
+TOLERANCE, TOLERANCE_IF_C_CHOSEN = 1e-4, 0.01
 MAX_SELECTED = 10_000  # rows that `select` picks at a time
 SHORTLIST_SIZE = 32  # classes that the sparse scorer ranks for each row; saved models rely on it
 
@@ -65,8 +66,11 @@ class ClassifierSettings:
         "Inverse strength of regularisation. Default: chosen on held-out rows.",
         flag="-C",
     )
-    tol: float = setting(
-        TOLERANCE, values.positive, "SHARE", "Stop once the objective is within this share of its minimum."
+    tol: float | None = setting(
+        None,
+        values.positive,
+        "SHARE",
+        f"Stop this near the objective's minimum. Default: {TOLERANCE:g} with -C, or else {TOLERANCE_IF_C_CHOSEN:g}.",
     )
     scorer: str | None = one_of(
         None,
@@ -114,6 +118,10 @@ class ClassifierSettings:
     def fixed_C(self) -> float:
         """C where it is not to be chosen: as given, or else scikit-learn's default."""
         return 1.0 if self.C is None else self.C
+
+    @property
+    def fixed_tol(self) -> float:
+        return self.tol or TOLERANCE
 
     @property
     def is_sparse(self) -> bool:

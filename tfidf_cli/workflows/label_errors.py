@@ -38,9 +38,9 @@ from tfidf_cli.settings.schema import MANY_CLASSES
 # The model whose held-out probabilities rank the rows, except for what the user sets.
 DEFAULT_MODEL = Config.of(tokens="all", ngram_range=(1, 2), min_df=2, tf="log", term_weights="nb", C=3, calibrate=True)
 DEFAULT_SPARSE_MODEL = Config.of(ngram_range=(1, 2), tf="log", scorer="sparse", C=SPARSE_C)
-# With so many rows, neither half of them nor the rare terms add much to a model.
+# With so many rows, neither half of them, nor the rare terms, nor a third pass adds much to a model.
 MANY_ROWS, MANY_ROWS_PER_CLASS = 250_000, 25_000
-FOLDS_IF_MANY_ROWS, MIN_DF_IF_MANY_ROWS = 2, 10
+FOLDS_IF_MANY_ROWS, MIN_DF_IF_MANY_ROWS, TOL_IF_MANY_ROWS = 2, 10, 0.05
 
 
 @frozen
@@ -84,7 +84,7 @@ def find_label_errors(
         is_sparse = with_scorer(config.classifier, labels).is_sparse
         default = DEFAULT_SPARSE_MODEL if is_sparse else DEFAULT_MODEL
         if _has_many_rows(len(batch), labels):
-            default = default.updated(min_df=MIN_DF_IF_MANY_ROWS)
+            default = default.updated(min_df=MIN_DF_IF_MANY_ROWS, tol=TOL_IF_MANY_ROWS)
         if any(block.is_embedding for block in config.blocks):
             default = default.without("term_weights")
         if any(isinstance(block, NgramSettings) and block.analyzer != "word" for block in config.blocks):

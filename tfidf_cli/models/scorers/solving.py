@@ -23,7 +23,7 @@ def solve_path(
 ) -> Iterator[Solution]:
     """A solution for each C in rising order, each starting from the one before."""
     problems = independent_problems(training, settings)
-    tolerance = settings.tol * _tolerance_share(training.entries * problems[0].score_columns)
+    tolerance = settings.fixed_tol * _tolerance_share(training.entries * problems[0].score_columns)
     warm_solvers: dict[int, DualSolver] = {}
 
     def solve(number: int, C: float) -> Solution:
@@ -31,13 +31,13 @@ def solve_path(
         if C_values[-1] != C:  # after the last C, its memory is freed
             warm_solvers[number] = solver
         if rough:
-            return solver.solve(C, max(ROUGH_TOLERANCE, ROUGH_FACTOR * settings.tol), ROUGH_PASSES)
+            return solver.solve(C, max(ROUGH_TOLERANCE, ROUGH_FACTOR * settings.fixed_tol), ROUGH_PASSES)
         solution = solver.solve(C, tolerance)
         if solution.relative_gap <= max(tolerance, ACCEPTED_GAP):
             return solution
         from tfidf_cli.models.scorers import lbfgs
 
-        return lbfgs.finish(training, problems[number], C, solution, settings.tol)
+        return lbfgs.finish(training, problems[number], C, solution, settings.fixed_tol)
 
     for C in C_values:
         yield Solution.side_by_side(list(training.workers.map_locally(partial(solve, C=C), range(len(problems)))))

@@ -8,6 +8,7 @@ from __future__ import annotations
 from tfidf_cli.runtime.array_types import Floats, Ints
 from tfidf_cli.runtime.kernels.layouts import ListArrays
 from tfidf_cli.runtime.native import helper, kernel
+from tfidf_cli.runtime.native.instructions import prefetch
 
 MAX_CANDIDATES = 512  # for each term, so that a small vocabulary cannot make the work quadratic
 
@@ -41,6 +42,12 @@ def link_near_copies(
     for copy in range(len(parents)):
         start, end = copy * size, (copy + 1) * size
         copy_information = float(unique_information[copy])
+        # Rare terms are scattered over the tables, so those of the next two rows are fetched ahead.
+        for slot in range(min(end + size, len(sketches)), min(end + 2 * size, len(sketches))):
+            prefetch(candidates.offsets, sketches[slot])
+            prefetch(last_seen_in, sketches[slot])
+            prefetch(information, sketches[slot])
+            prefetch(second_terms, candidates.offsets[sketches[slot - size]])
         for slot in range(start, end):
             last_seen_in[sketches[slot]] = copy
             copy_information += information[sketches[slot]]

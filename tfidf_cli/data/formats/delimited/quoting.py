@@ -48,6 +48,8 @@ def choose_quoting(stream: Stream, with_quoting: Sample, without_quoting: Sample
     delimiter = with_quoting.dialect.delimiter
     unquoted = replace(without_quoting, dialect=Dialect(delimiter, quoted=False))
     can_reread = stream.file.can_be_reread and not stream.head_is_all
+    if can_reread and not any(b'"' in block for block in Stream(stream.file, stream.encoding).blocks()):
+        return with_quoting  # this search is several times as quick as the check below
     blocks = Stream(stream.file, stream.encoding).blocks() if can_reread else [stream.head]
     sees_everything = can_reread or stream.head_is_all
 
@@ -94,7 +96,8 @@ def _quoted_chunks(blocks: Iterable[bytes], name: str, delimiter: str, complete:
     for block in blocks:
         data = unfinished + block
         array, found = np.frombuffer(data, np.uint8), np.empty(3, np.int64)
-        check_quotes(array, np.flatnonzero(array == QUOTE), ord(delimiter), found)
+        quotes = np.flatnonzero(array == QUOTE) if b'"' in data else np.empty(0, np.int64)
+        check_quotes(array, quotes, ord(delimiter), found)
         rows_end, open_quote, bad_closing_quote = found.tolist()
         if bad_closing_quote >= 0:
             opening_line = line + count_lines(data[:open_quote])
