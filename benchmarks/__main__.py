@@ -12,6 +12,7 @@ SUITES = (
     "headline",
     "reading",
     "commands",
+    "features",
     "peers",
     "accuracy",
     "default",

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from tfidf_cli.errors import TfidfError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Features",
     "Model",

@@ -64,8 +64,6 @@ def run(corpora):
         main_rows.append([title, *ratios.values()])
         others = other_commands(train, test)
         other_rows.append([title, *(f"{measure(tfidf(*flags), runs=1).seconds:.2f}" for flags in others.values())])
-    heading = (
-        "The stages at their defaults: time in the shell, then the lead over scikit-learn in the shell and in Python"
-    )
+    heading = "The stages with `-C 1`: time in the shell, then the lead over scikit-learn in the shell and in Python"
     yield table(heading, ["Input", *(f"`{stage}`" for stage in ratios)], main_rows)
     yield table("The other commands, in seconds", ["Input", *(f"`{name}`" for name in others)], other_rows)
