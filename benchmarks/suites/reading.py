@@ -62,6 +62,7 @@ def files_of(source):
     for kind, write in writers.items():
         if not (path := folder / f"data.{kind}").exists():
             write(path)
+        count_rows(path)  # so that every format is timed from the system's file cache
         yield kind, path
 
 

@@ -58,3 +58,9 @@ def test_tune_gains_from_it_and_pins_it_and_the_model_works_offline(tfidf, vecto
     }
     accuracy = json.loads(process("evaluate", TEST, "-m", "m.npz", "--json", env=offline).stdout)["accuracy"]
     assert accuracy > tfidf_cli.evaluate(TEST, model=tfidf_cli.tune(TRAIN))["accuracy"]
+
+
+def test_a_first_download_survives_a_huge_timeout(vectorizer, tmp_path):
+    environment = os.environ | {"HF_HUB_CACHE": str(tmp_path / "hub"), "HF_HUB_ETAG_TIMEOUT": "1500000000"}
+    done = process("fit-vectorizer", TEST, "--encoder", ENGLISH_ENCODER, "-o", tmp_path / "v.npz", env=environment)
+    assert done.returncode == 0, done.stderr

@@ -25,7 +25,7 @@ def named_tuple_class(record: RecordType) -> type:
 def numba_type(parameter: ParameterType) -> numba.types.Type:
     if isinstance(parameter, RecordType):
         arrays = [numba_type(array) for _, array in parameter.fields]
-        return numba.types.NamedTuple(arrays, named_tuple_class(parameter))
+        return numba.types.BaseTuple.from_types(arrays, named_tuple_class(parameter))  # another type if all are alike
     if isinstance(parameter, ArrayType):
         return numba.types.Array(numba.from_dtype(parameter.dtype), parameter.dimensions, "C")
     return numba.float64 if parameter is float else numba.int64

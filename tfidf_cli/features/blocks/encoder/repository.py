@@ -19,6 +19,7 @@ ONNX_FILES = ("onnx/model_quantized.onnx", "onnx/model_quint8_avx2.onnx", "onnx/
 CONFIG_FILES = ("modules.json", "*config*.json", "tokenizer.json")
 MAX_ONNX_BYTES = 2**31 - 1  # protobuf's limit; a larger network keeps its weights in other files
 USUAL_MAX_TOKENS = 512
+LONGEST_TIMEOUT = 86_400  # seconds; a huge value in the environment, meant as "never", overflows in the HTTP client
 PLAIN_MODULES = ("Transformer", "Pooling", "Normalize")  # those that are done here if the network does not do them
 OLD_POOLING_KEYS = {"mean_tokens": "mean", "cls_token": "cls", "max_tokens": "max"}
 _is_name_on_hub = re.compile(r"\w[\w.-]*/[\w.-]+(@[\w./-]+)?").fullmatch
@@ -45,6 +46,8 @@ class Repository:
 
     def _download(self, patterns: tuple[str, ...], revision: str | None) -> Path:
         hub, hub_utilities = library("huggingface_hub"), library("huggingface_hub.utils")
+        constants = library("huggingface_hub.constants")
+        constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, LONGEST_TIMEOUT)
         progress(f"Fetching {self.name}")
         try:
             with hub_utilities.disable_progress_bars():
