@@ -3,7 +3,7 @@
 set -euo pipefail
 constraints=$(realpath "$(dirname "$0")/../constraints.txt")
 folder=$(mktemp -d)
-trap 'kill $(jobs -p) 2>/dev/null || true; rm -rf "$folder"' EXIT
+trap 'kill -KILL $(jobs -p) 2>/dev/null || true; rm -rf "$folder"' EXIT
 python3 -m venv "$folder/venv"
 cd "$folder"
 PATH=$folder/venv/bin:$PATH
