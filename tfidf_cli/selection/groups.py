@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 
@@ -11,13 +12,16 @@ from tfidf_cli.data.matching import NO_HASH, combined, detail_hashes, text_hashe
 from tfidf_cli.data.origins import Origins
 from tfidf_cli.data.texts import JOINED_TEXT, Texts
 from tfidf_cli.errors import DataError
-from tfidf_cli.features.fitting import fit_transform
+from tfidf_cli.features.blocks.ngrams.block import NgramBlock
+from tfidf_cli.features.blocks.protocol import PreparedBatch
+from tfidf_cli.features.fitting import fit_blocks
 from tfidf_cli.frozen import frozen
 from tfidf_cli.models.training_set import Shard
 from tfidf_cli.runtime.array_types import Ints, Longs, Mask, Selection
 from tfidf_cli.runtime.arrays.index import HashIndex
 from tfidf_cli.runtime.arrays.lists import IntLists
 from tfidf_cli.runtime.arrays.strings import Strings
+from tfidf_cli.runtime.handles import consume
 from tfidf_cli.runtime.workers import Workers
 from tfidf_cli.selection.near_copies import Sketches, TermRarity, WordColumns, first_linked_rows, first_near_copies
 from tfidf_cli.settings.blocks import NgramSettings
@@ -43,13 +47,9 @@ class RowKeys:
 
     @classmethod
     def concatenate(cls, parts: Sequence[RowKeys]) -> RowKeys:
-        sketches = Sketches(
-            np.concatenate([part.sketches.ranks for part in parts]),
-            np.concatenate([part.sketches.unique_terms for part in parts]),
-        )
         return cls(
             np.concatenate([part.hashes for part in parts]),
-            sketches,
+            Sketches.concatenate([part.sketches for part in parts]),
             IntLists.concatenate([part.labels for part in parts]),
             Origins.concatenate([part.origins for part in parts]),
         )
@@ -133,12 +133,20 @@ def find_groups_in_text(workers: Workers, batch: Batch[Texts]) -> Longs:
 
 
 def sketch_words(workers: Workers, texts: Strings) -> tuple[Sketches, TermRarity]:
+    """Batch by batch, so that the counts of all the texts are never held at once."""
     try:
-        vectorizer, rows = fit_transform(workers, Texts({JOINED_TEXT: texts}), [NgramSettings(idf="none", norm="none")])
-        words, width = rows.pattern, vectorizer.width
+        vectorizer, prepared = fit_blocks(
+            workers, split_into_batches(Batch(Texts({JOINED_TEXT: texts}))), [NgramSettings()]
+        )
     except DataError:  # no text has a word
-        words, width = IntLists.of([[]] * len(texts)), 0
+        rarity = TermRarity.of(np.zeros(0, np.int32), len(texts), WordColumns(np.zeros(0, bool)))
+        return rarity.sketch(IntLists.of([[]] * len(texts))), rarity
+    words = cast(NgramBlock, vectorizer.blocks[0]).vocabulary
     rarity = TermRarity.of(
-        np.bincount(words.items, minlength=width).astype(np.int32), len(texts), WordColumns(np.ones(width, bool))
+        words.document_frequencies.astype(np.int32), len(texts), WordColumns(np.ones(words.width, bool))
     )
-    return rarity.sketch(words), rarity
+
+    def sketch(batch: PreparedBatch) -> Sketches:
+        return rarity.sketch(words.count(batch.content[0]).pattern)
+
+    return Sketches.concatenate(list(workers.map(sketch, consume(prepared)))), rarity

@@ -8,6 +8,7 @@ sketches of their rarest terms, and only if one has two of the other's three rar
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -57,6 +58,10 @@ class WordColumns:
 class Sketches:
     ranks: Ints  # shaped (row, SKETCH_TERMS): the rarest terms that other rows have too, rarest first
     unique_terms: Ints  # how many terms of each row no other row has
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Sketches]) -> Sketches:
+        return cls(np.concatenate([own.ranks for own in parts]), np.concatenate([own.unique_terms for own in parts]))
 
 
 @frozen
