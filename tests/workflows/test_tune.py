@@ -5,6 +5,8 @@ import pytest
 from helpers import TEST, TRAIN, news, topics, write_csv
 
 import tfidf_cli
+from tfidf_cli.selection.tuning import recipes
+from tfidf_cli.settings.config import Config
 
 
 @pytest.mark.parametrize("flags", [[], ["--max-size", "20KB"], ["--analyzer", "char", "--classifier", "nb"]])
@@ -80,3 +82,10 @@ def test_one_huge_text_does_not_shrink_the_search(tfidf):
     write_csv("data.csv", [*texts, "é" * 1_500_001], [*labels, labels[0]])
     result = tfidf("tune", "data.csv", "-o", "m.npz", "--json").json
     assert (result["scored_on"], result["rows"]) == ("10 of 10 folds", len(texts) + 1)
+
+
+def test_the_sparse_search_can_split_the_character_block():
+    best = recipes.first_recipe(Config(), rows=100, is_sparse=True, is_large=False)
+    for change in recipes.sparse_changes():
+        best = change(best)
+    assert [block.ngram_range for block in best.config().blocks[1:]] == [(3, 3), (4, 5)]

@@ -20,7 +20,7 @@ TERM_WEIGHT_SMOOTHING = 0.25
 TOL_IF_LARGE = 0.05  # a closer fit takes several times as long, and was no more accurate in cross-validation
 FEW_ROWS = 1000  # below this, terms seen once are worth keeping from the start
 FEW_ROWS_IF_SPARSE = 200_000  # there such a term costs one weight, and is much of what a small class has
-CHARACTER_NGRAMS = (2, 5)
+CHARACTER_NGRAMS, LONGEST_SHORT_NGRAM = (2, 5), 3
 # A user who sets one of these has decided which blocks there are.
 FIXES_BLOCKS = {"analyzer", "blocks", "ngram_range", "token_pattern", "stop_words", "stem"}
 WORDS, CHARACTERS = ("word",), ("char", "char_wb")  # analyzers
@@ -225,10 +225,10 @@ def sparse_changes() -> Iterator[Callable[[Recipe], Recipe]]:
     yield lambda best: best.with_ngrams(CHARACTERS, ngram_range=(3, 5))
     yield lambda best: best.with_ngrams(WORDS, idf="none")
     yield lambda best: best.with_ngrams(CHARACTERS, min_df=best.blocks[0].get("min_df", 2))
+    yield _with_characters_split
     yield lambda best: best.with_C_times(1.6)
     yield lambda best: best.with_ngrams(WORDS, ngram_range=(1, 1))
     yield from [lambda best: best.with_C_times(0.6)] * 2  # noisy labels may want both steps
-    yield lambda best: best.with_ngrams(CHARACTERS, ngram_range=(3, 6))
     yield lambda best: best.with_ngrams(tf="binary")
 
 
@@ -238,10 +238,24 @@ def _with_characters_for_sparse(best: Recipe) -> Recipe:
     return best if joined is best else joined.with_ngrams(CHARACTERS, min_df=2).with_C_times(0.5)
 
 
+def _with_characters_split(best: Recipe) -> Recipe:
+    """Short and long character n-grams as two blocks, so that together they count twice as much as the words."""
+    if len(best.blocks) != 2 or FIXES_BLOCKS & set(best.user.given):
+        return best
+    words, characters = best.blocks
+    shortest, longest = characters["ngram_range"]
+    halves = (
+        characters | {"ngram_range": own}
+        for own in ((shortest, LONGEST_SHORT_NGRAM), (LONGEST_SHORT_NGRAM + 1, longest))
+    )
+    return replace(best, blocks=(words, *halves)).with_C_times(2 / 3)
+
+
 def describe_features(config: Config) -> str:
     blocks = " + ".join(map(_describe_block, config.blocks))
-    ngrams = next((block for block in config.blocks if isinstance(block, NgramSettings)), None)
-    return f"{blocks}; {ngrams.tf} tf, min_df {ngrams.min_df}" if ngrams else blocks
+    ngrams = [block for block in config.blocks if isinstance(block, NgramSettings)]
+    min_dfs = " and ".join(dict.fromkeys(str(block.min_df) for block in ngrams))
+    return f"{blocks}; {ngrams[0].tf} tf, min_df {min_dfs}" if ngrams else blocks
 
 
 def _describe_block(block: BlockSettings) -> str:
