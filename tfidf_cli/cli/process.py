@@ -8,7 +8,7 @@ import signal
 import sys
 
 # Parameters of glibc's mallopt
-TRIM_THRESHOLD, MMAP_THRESHOLD, ARENA_MAX = -1, -3, -8
+TRIM_THRESHOLD, MMAP_THRESHOLD, MMAP_MAX, ARENA_MAX = -1, -3, -4, -8
 
 
 def configure_process() -> None:
@@ -20,10 +20,19 @@ def configure_process() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     gc.set_threshold(200_000)  # imports make many objects and no garbage
+    # Each batch reuses the pages of the last, in any thread, instead of faulting in new ones.
+    _set_allocator({TRIM_THRESHOLD: 128 << 20, MMAP_THRESHOLD: 32 << 20, ARENA_MAX: 1})
+
+
+def reuse_large_arrays() -> None:
+    """For a job that frees and makes whole matrices again and again. Fresh pages would take a fifth of its time."""
+    _set_allocator({TRIM_THRESHOLD: 2000 << 20, MMAP_MAX: 0})
+
+
+def _set_allocator(parameters: dict[int, int]) -> None:
     if sys.platform == "linux":
-        # Each batch reuses the pages of the last, in any thread, instead of faulting in new ones.
         with contextlib.suppress(AttributeError):
-            for parameter, value in ((TRIM_THRESHOLD, 128 << 20), (MMAP_THRESHOLD, 32 << 20), (ARENA_MAX, 1)):
+            for parameter, value in parameters.items():
                 ctypes.CDLL(None).mallopt(parameter, value)
 
 

@@ -4,6 +4,7 @@ import typer
 
 from tfidf_cli.cli.command import Context, Output, command
 from tfidf_cli.cli.options import HtmlFile, data_argument, output_option, parsed_by
+from tfidf_cli.cli.process import reuse_large_arrays
 from tfidf_cli.cli.setting_flags import CLASSIFIER, VECTORIZER
 from tfidf_cli.settings import values
 from tfidf_cli.settings.config import READING, TRAINING_COLUMNS
@@ -46,6 +47,7 @@ def tune(
     from tfidf_cli.report import summaries
     from tfidf_cli.workflows.tune import tune
 
+    reuse_large_arrays()
     sources = context.training_data(data)
     tuned = tune(context.workers, sources, context.config, metric, time_budget, with_mistakes=bool(html))
     tuned.model.save(output)
