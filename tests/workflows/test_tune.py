@@ -89,3 +89,11 @@ def test_the_sparse_search_can_split_the_character_block():
     for change in recipes.sparse_changes():
         best = change(best)
     assert [block.ngram_range for block in best.config().blocks[1:]] == [(3, 3), (4, 5)]
+
+
+def test_a_huge_text_of_varied_words_does_not_swell_the_vocabulary(tfidf):
+    texts, labels = news()
+    huge = " ".join(f"w{number * number % 49_999}x{number % 7}" for number in range(400_000))
+    tuned = tfidf("tune", write_csv("data.csv", [*texts, huge], [*labels, "World"]), "-o", "m.npz", "--json")
+    assert "Some texts are huge" in tuned.err
+    assert tuned.json["vocabulary"] < 10_000

@@ -40,6 +40,7 @@ from tfidf_cli.workflows.train import train
 from tfidf_cli.workflows.training_data import corrected, for_validation
 
 MAX_SEARCH_BYTES = 50_000_000  # of text; a larger corpus is searched on a sample
+MAX_CUT_BYTES = 2_000_000  # see `_without_lone_terms_if_huge`
 SPARSE_TRIAL_BYTES_PER_SECOND = 1_500_000
 
 
@@ -127,7 +128,7 @@ def _tune(
     validation = None
     if validation_data := validation_data or config.data.validation:
         validation, _ = _read_once(workers, validation_data, request_for(for_validation(config), "required"))
-    share = _searched_share(sizes, time_budget)
+    config, share = _without_lone_terms_if_huge(config, sizes), _searched_share(sizes, time_budget)
     corpus, summary = _search_corpus(workers, texts, share, validation, config)
     metric = choose_metric(metric, summary, config)
     runner = TrialRunner(workers, corpus, summary, config.classifier)
@@ -197,9 +198,18 @@ def _search_corpus(
 @frozen
 class _BatchSize:
     rows: int
-    text_bytes: int
+    text_bytes: int  # that the search sees
+    cut_bytes: int  # of very long texts, which only the final fit sees
     labels: list[str]
     notes: BatchNotes
+
+
+def _without_lone_terms_if_huge(config: Config, sizes: list[_BatchSize]) -> Config:
+    """A huge text can have millions of n-grams of its own. The search would not see what they cost the final fit."""
+    if "min_df" in config.given or sum(size.cut_bytes for size in sizes) <= MAX_CUT_BYTES:
+        return config
+    note("Some texts are huge, so a term must be in two texts. --min-df 1 keeps the others, but can take far longer.")
+    return config.updated(min_df=2)
 
 
 def _searched_share(sizes: list[_BatchSize], time_budget: float | None) -> float:
@@ -222,7 +232,8 @@ def _read_once(workers: Workers, data: Data, request: ReadRequest) -> tuple[Stor
 
 def _read_batch(lazy: LazyBatch[Texts]) -> tuple[LazyBatch[Texts], _BatchSize]:
     batch = lazy().labelled_rows()
-    size = _BatchSize(len(batch), for_search(batch).content.text_bytes(), batch.true_labels.names, batch.notes)
+    searched = for_search(batch).content.text_bytes()
+    size = _BatchSize(len(batch), searched, batch.content.text_bytes() - searched, batch.true_labels.names, batch.notes)
     return as_lazy(replace(batch, notes=BatchNotes())), size
 
 
