@@ -47,10 +47,10 @@ def written(name, lines):
 
 
 def points_of(corpora, name):
-    model = WORK / "peer-model"
+    ours, model = WORK / "model.npz", WORK / "peer-model"
     for setting, flags in OUR_SETTINGS.items():
-        trained = measure(tfidf("train", corpora.train(name), *flags, "-o", model))
-        accuracy = once(tfidf("evaluate", corpora.test(name), "--model", model, "--json")).json["accuracy"]
+        trained = measure(tfidf("train", corpora.train(name), *flags, "-o", ours))
+        accuracy = once(tfidf("evaluate", corpora.test(name), "--model", ours, "--json")).json["accuracy"]
         yield Point("tfidf", setting, trained, accuracy)
 
     train, test = prepared_for_peers(corpora.train(name), shuffled=True), prepared_for_peers(corpora.test(name), False)
