@@ -8,12 +8,9 @@ import tempfile
 from benchmarks.corpora import WORK
 from benchmarks.suites.headline import RUNS, TEXT, million_lines
 from benchmarks.timing import in_turns, once, table, total, typical
+from tfidf_cli.settings.yaml_file import read_config, write_config
 
 ROUNDS = 21
-TUNED_FLAGS = [  # configs/ag_news_best.yaml, without the keys that 0.1.0 lacks
-    *("--block", "ngram_range: [1, 3], tokens: all", "--block", "analyzer: char_wb, ngram_range: [2, 5]"),
-    *("--tf", "log", "--min-df", 2, "--classifier", "svm", "-C", 1.5, "--term-weights", "nb", "--alpha", 0.25),
-]
 ALLOWED_SHARE, ALLOWED_SECONDS = 0.05, 0.025
 
 
@@ -44,7 +41,8 @@ def jobs(corpora, folder):
     one_text, default = ["predict", "--text", TEXT, "--model", model], ["train", train, "-C", 1, "-o", model]
     yield "`predict`, 1 million lines", [default], [["predict", million_lines(corpora), "--model", model]]
     yield "`predict --text`, default model", [], [one_text]
-    tuned = ["train", train, *TUNED_FLAGS, "-o", model]
+    write_config(read_config("configs/ag_news_best.yaml").without("tol"), folder / "tuned.yaml")  # 0.1.0 has no tol
+    tuned = ["train", train, "--config", folder / "tuned.yaml", "-o", model]
     yield "`predict --text`, tuned model", [tuned], [one_text]
     yield "multi-label `train`, cooking", [], [["train", corpora.train("cooking"), "-C", 1, "-o", model]]
 
